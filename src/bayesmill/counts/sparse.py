@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.kernel import Array, kernel, read_only
+from bayesmill.kernel import Array, kernel
 
 
 def row_sums(starts: Array, values: Array) -> Array:
     sums = np.empty(len(starts) - 1, values.dtype)
-    _sum_rows(read_only(starts), read_only(values), sums)
+    _sum_rows(starts, values, sums)
     return sums
 
 
 def column_sums(columns: Array, values: Array, width: int) -> Array:
     """As floats, added in the cells' order."""
     sums = np.zeros(width)
-    _sum_columns(read_only(columns), read_only(values), sums)
+    _sum_columns(columns, values, sums)
     return sums
 
 
@@ -33,7 +33,7 @@ def regroup(
 ) -> tuple[Array, Array, Array, Array]:
     """Add up each row's cells by `new_classes`, dropping those whose new class is -1."""
     out = np.empty_like(starts), np.empty_like(classes), np.empty_like(mass), np.empty_like(documents)
-    old = tuple(map(read_only, (starts, classes, mass, documents)))
+    old = starts, classes, mass, documents
     _regroup(old, new_classes, np.zeros((width, 2), np.int64), out)
     count = out[0][-1]
     return out[0], out[1][:count], out[2][:count], out[3][:count]

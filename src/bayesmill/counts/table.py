@@ -12,7 +12,7 @@ import numpy as np
 from bayesmill.counts import cells
 from bayesmill.counts.cells import NAME_PADDING, Columns
 from bayesmill.counts.memory import require_memory
-from bayesmill.kernel import Array, aligned_zeros, read_only
+from bayesmill.kernel import Array, aligned_zeros
 from bayesmill.text import Run
 from bayesmill.threads import in_order
 
@@ -78,10 +78,9 @@ class Table:
         """Add each document's values, times its scale, under its label."""
         staged, ends = self._staging(int(run.bags.starts[len(run)])), np.zeros(len(self._parts), np.int64)
         cells.stage_bags(run.tokens, run.bags, labels, scales, 64 - self._bits, staged, ends)
-        self._add(staged, ends, read_only(run.tokens.text))
+        self._add(staged, ends, run.tokens.text)
 
     def add_columns(self, columns: Columns, labels: Array) -> None:
-        columns = Columns(*map(read_only, columns))
         part_starts = np.arange(1, len(self._parts), dtype=np.uint64) << np.uint64(64 - self._bits)
         for first in range(0, len(columns.keys), _STAGED_FEATURES):
             end = min(first + _STAGED_FEATURES, len(columns.keys))

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import Array, aligned_zeros, inline, kernel, prefetch, read_only
+from bayesmill.kernel import Array, aligned_zeros, inline, kernel, prefetch
 
 HALF = np.uint64(32)
 LOW_HALF = np.uint64((1 << 32) - 1)
@@ -48,8 +48,8 @@ class Vocabulary(NamedTuple):
         homes = int(len(keys) * _SLOTS_A_KEY) + 1
         slots = aligned_zeros((2 * (homes + len(keys) + 2 * _SPARE_SLOTS),), np.uint64, 64)
         starts = np.zeros(len(keys) + 1, np.uint32) if starts is None else starts
-        used = _fill_slots(read_only(keys), read_only(starts), np.uint64(homes), slots)
-        return cls(slots[:used], homes, len(keys), read_only(np.empty(0) if importance is None else importance))
+        used = _fill_slots(keys, starts, np.uint64(homes), slots)
+        return cls(slots[:used], homes, len(keys), np.empty(0) if importance is None else importance)
 
     def find(self, keys: Array) -> Array:
         """Each key's row, or -1."""

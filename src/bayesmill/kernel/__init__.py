@@ -1,9 +1,9 @@
-"""How hot loops are compiled, and the machine instructions that they share."""
+"""How hot loops are compiled and called, and the machine instructions that they share."""
 
-from bayesmill.kernel.compiler import entry_point, inline, kernel
+from bayesmill.kernel.calling import bind, inline, kernel
 from bayesmill.kernel.instructions import (
-    LANES,
-    add_scaled,
+    DOUBLES,
+    add_doubles,
     bytes_between,
     load_word,
     mix,
@@ -14,12 +14,12 @@ from bayesmill.kernel.instructions import (
 from bayesmill.kernel.types import Array, aligned_zeros, read_only
 
 __all__ = [
-    "LANES",
+    "DOUBLES",
     "Array",
-    "add_scaled",
+    "add_doubles",
     "aligned_zeros",
+    "bind",
     "bytes_between",
-    "entry_point",
     "inline",
     "kernel",
     "load_word",

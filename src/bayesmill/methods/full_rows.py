@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesmill.kernel import Array, kernel, read_only
+from bayesmill.kernel import Array, kernel
 
 _MOST_GROWTH = 4  # so the table still follows the non-zero cells
 
@@ -11,9 +11,9 @@ def fill_common_rows(
     starts: Array, classes: Array, values: Array, lenders: Array, frequency: Array, width: int
 ) -> tuple[Array, Array, Array, Array]:
     """The table in the types that a model stores. `lenders` may be empty."""
-    starts, new_starts = read_only(np.asarray(starts, np.int64)), np.empty(len(starts), np.uint32)
-    count = _place_rows(starts, read_only(frequency), width, new_starts)
-    old = read_only(classes), read_only(values), read_only(lenders)
+    starts, new_starts = np.asarray(starts, np.int64), np.empty(len(starts), np.uint32)
+    count = _place_rows(starts, frequency, width, new_starts)
+    old = classes, values, lenders
     new = (
         np.empty(count, np.uint16 if width <= 1 << 16 else np.uint32),
         np.zeros(count, values.dtype),

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesmill.counts import Rows
 from bayesmill.counts.vocabulary import HALF, LOW_HALF
-from bayesmill.kernel import LANES, Array, add_scaled, aligned_zeros, inline, kernel, prefetch, read_only
+from bayesmill.kernel import DOUBLES, Array, add_doubles, aligned_zeros, inline, kernel, prefetch
 from bayesmill.methods import Weights
 
 _AHEAD = np.uint64(32)
@@ -27,7 +27,7 @@ class ScoreTable(NamedTuple):
 
     @classmethod
     def of(cls, weights: Weights) -> Self:
-        arrays = {name: read_only(getattr(weights, name)) for name in cls._fields if name != "damping"}
+        arrays = {name: getattr(weights, name) for name in cls._fields if name != "damping"}
         return cls(damping=weights.damping, **arrays)
 
     def scores(self, rows: Rows, documents: int) -> Array:
@@ -37,7 +37,7 @@ class ScoreTable(NamedTuple):
 
     def new_sums(self) -> Array:
         """A row for sparse cells, and two that full rows take turns on, so that none waits for the one before."""
-        return aligned_zeros((3, len(self.bias) + -len(self.bias) % LANES), np.float64, 64)
+        return aligned_zeros((3, len(self.bias) + -len(self.bias) % DOUBLES), np.float64, 64)
 
 
 @kernel
@@ -75,11 +75,11 @@ def _prefetch_row(table: ScoreTable, cells: np.uint64) -> None:
 def _add_row(table: ScoreTable, cells: np.uint64, value: float, sums: Array, turn: int) -> None:
     """A full row needs no class numbers, so it is added a vector at a time. Lanes past the last class are ignored."""
     first, end = _span(cells)
-    if end - first == len(table.bias) and end + LANES <= len(table.values):
+    if end - first == len(table.bias) and end + DOUBLES <= len(table.values):
         lane = 0
         while lane < end - first:
-            add_scaled(sums, turn * sums.shape[1] + lane, table.values, first + lane, value)
-            lane += LANES
+            add_doubles(sums, turn * sums.shape[1] + lane, table.values, first + lane, value)
+            lane += DOUBLES
     else:
         for cell in range(np.uint64(first), np.uint64(end)):
             sums[0, table.classes[cell]] += value * table.values[cell]

@@ -7,7 +7,7 @@ import numpy as np
 from bayesmill.counts import Norm, Rows, Vocabulary, Weighting
 from bayesmill.counts.features import normalise, weigh
 from bayesmill.counts.vocabulary import project
-from bayesmill.kernel import Array, entry_point, inline, kernel, read_only
+from bayesmill.kernel import Array, bind, inline, kernel
 from bayesmill.model.scoring import ScoreTable, score, softmax
 from bayesmill.text import Analyzer, Tokens, Workspace
 from bayesmill.text.bags import fill_bags
@@ -52,22 +52,22 @@ class SingleText:
             analyzer.joinable,
         )
         self._text, self._span = text.data, span.data
-        self._arguments = (
+        self._call = bind(
+            _classify,
             _Steps(*reading, weighting, vocabulary, norm, table),
-            read_only(text),
-            read_only(span),
+            text,
+            span,
             Workspace.of_size(1, LONGEST_TEXT, analyzer.ngrams),
             Rows.of_size(1, analyzer.ngrams * LONGEST_TEXT),
             table.new_sums(),
             np.empty((2, len(table.bias))),
             np.empty(1, np.int32),
         )
-        self._call = entry_point(_classify, self._arguments)
 
     def classify(self, text: bytes) -> tuple[int, float]:
         self._text[: len(text)] = text
         self._span[1] = len(text)
-        result: tuple[int, float] = self._call(*self._arguments)
+        result: tuple[int, float] = self._call()
         return result
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from bayesmill.counts import UNIT
+from bayesmill.kernel.lanes import LANES, zeros
 from bayesmill.methods.auto import margins as learning
 from bayesmill.methods.auto.documents import FLOOR, hold_out
-from bayesmill.methods.auto.lanes import LANES, zeros
 from bayesmill.methods.auto.views import HEAVY, LIGHT, MARGIN, PHRASES, VIEWS, Table, blended_weights, held_out_views
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow")  # fold_of wraps around, also when Python calls it

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bayesmill.corpus import Shard
 from bayesmill.corpus.batch import Batch
-from bayesmill.engines.cluster.staging import LOCAL_CACHE
+from bayesmill.engines.cluster.staging import local_cache
 from bayesmill.engines.cluster.work import Job, reduce_counts, tallied
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel.cache import cache_folders, used_entries
@@ -29,7 +29,6 @@ TASK_ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "2",  # YARN limits virtual memory too
 }
 SAMPLE_BYTES = 1 << 20  # enough to make a table of counts grow, which takes a kernel too
-_KERNELS = LOCAL_CACHE / "kernels"
 _PATIENCE_SECONDS = 5
 _SHIPPED = {path.name for folder in cache_folders() for path in folder.glob("*.kernel")}
 
@@ -37,11 +36,12 @@ _SHIPPED = {path.name for folder in cache_folders() for path in folder.glob("*.k
 def rehearse(job: Job, shards: Iterable[Shard]) -> list[Path]:
     """The files of the kernels that the job needs, judging by the largest shard of each kind."""
     samples = list({type(shard): shard for shard in sorted(shards, key=lambda shard: shard.size)}.values())
+    kernels = local_cache() / "kernels"
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | TASK_ENVIRONMENT | {"NUMBA_CACHE_DIR": str(_KERNELS), "PYTHONPATH": os.pathsep.join(sys.path)},
+        env=os.environ | TASK_ENVIRONMENT | {"NUMBA_CACHE_DIR": str(kernels), "PYTHONPATH": os.pathsep.join(sys.path)},
         start_new_session=True,
     ) as process:
         reminder = threading.Timer(_PATIENCE_SECONDS, note, ["Compiling for the cluster's nodes; this happens once."])
@@ -58,7 +58,7 @@ def rehearse(job: Job, shards: Iterable[Shard]) -> list[Path]:
     outcome = pickle.loads(reply)
     if isinstance(outcome, BayesmillError):
         raise outcome
-    return [path for name in outcome if (path := _KERNELS / name).exists()]
+    return [path for name in outcome if (path := kernels / name).exists()]
 
 
 def compiled_kernels() -> int:

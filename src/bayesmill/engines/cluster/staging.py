@@ -8,16 +8,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from numba.misc.appdirs import user_cache_dir
-
 from bayesmill.corpus import storage
 from bayesmill.corpus.name_nodes import default_file_system
 from bayesmill.engines.cluster.pack import Pack
 from bayesmill.errors import BayesmillError
+from bayesmill.kernel.cache import user_cache
 from bayesmill.progress import note
 
-LOCAL_CACHE = Path(user_cache_dir("bayesmill", appauthor=False), "cluster")
 _PRIVATE = 0o700
+
+
+def local_cache() -> Path:
+    return user_cache() / "cluster"
 
 
 @dataclass(frozen=True)

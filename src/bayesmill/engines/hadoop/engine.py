@@ -15,7 +15,7 @@ from bayesmill.engines.cluster.inputs import grouped, reachable_shards, task_byt
 from bayesmill.engines.cluster.outputs import SUCCESS, download, part_files
 from bayesmill.engines.cluster.pack import CODE, INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
 from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
-from bayesmill.engines.cluster.staging import LOCAL_CACHE, Staging, open_staging
+from bayesmill.engines.cluster.staging import Staging, local_cache, open_staging
 from bayesmill.engines.cluster.work import COMPILED, RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS, Gathering, Job, Results
 from bayesmill.engines.hadoop import settings
 from bayesmill.engines.hadoop.client import run_client
@@ -88,7 +88,7 @@ class HadoopEngine(ClusterEngine):
     def _ship_packs(self, job: Job, shards: Sequence[Shard], staging: Staging, scratch: Path) -> dict[str, str]:
         archives = {CODE: staging.keep(code_pack(rehearse(job, shards)), scratch)}
         if self._python:
-            archives[PYTHON] = staging.keep(self._python, LOCAL_CACHE)
+            archives[PYTHON] = staging.keep(self._python, local_cache())
         return archives
 
     def _submit(self, job: Job, properties: Path, manifests: str, output: str, staging: Staging) -> None:

@@ -15,7 +15,7 @@ from pyspark import SparkConf, SparkContext
 from bayesmill.corpus import Shard
 from bayesmill.engines.cluster.pack import INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
 from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
-from bayesmill.engines.cluster.staging import LOCAL_CACHE, Staging
+from bayesmill.engines.cluster.staging import Staging, local_cache
 from bayesmill.engines.cluster.work import Job
 from bayesmill.engines.options import EngineOptions
 
@@ -97,7 +97,7 @@ class Session:
         if self.is_local or self._options.cluster_python:
             return
         pack = python_pack()
-        url = quote(staging.keep(pack, LOCAL_CACHE), ":/") if staging else pack.archive(LOCAL_CACHE).as_uri()
+        url = quote(staging.keep(pack, local_cache()), ":/") if staging else pack.archive(local_cache()).as_uri()
         # YARN keeps an archive unpacked on each node from one application to the next.
         name = "spark.yarn.dist.archives" if self._master == "yarn" else "spark.archives"
         conf.set(name, ",".join(filter(None, [conf.get(name, None), f"{url}#{PYTHON}"])))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.kernel import Array, inline, kernel
-from bayesmill.methods.auto.lanes import add_scaled, dot_product, zeros
+from bayesmill.kernel.lanes import add_scaled, dot_product, zeros
 from bayesmill.methods.auto.minimise import NEGLIGIBLE, dot, log_loss, minimise, sum_over_parts
 from bayesmill.methods.auto.views import COMPLEMENT_BY_IDF, NEIGHBOURS, PHRASES, SHARE_BY_IDF, VIEWS
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from bayesmill.kernel import Array, kernel
+from bayesmill.kernel.lanes import add_scaled, dot_product, padded, zeros
 from bayesmill.methods.auto.blend import Trials
-from bayesmill.methods.auto.lanes import add_scaled, dot_product, padded, zeros
 from bayesmill.methods.auto.minimise import NEGLIGIBLE, dot, log_loss, minimise, sum_over_parts
 
 RIDGE = 100.0

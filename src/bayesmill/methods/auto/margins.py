@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.counts import Counts
-from bayesmill.kernel import Array, inline, kernel, mix, prefetch, read_only
+from bayesmill.kernel import Array, inline, kernel, mix, prefetch
+from bayesmill.kernel.lanes import LANES, Lanes, add_to, lanes, load, store, total, where_positive, zeros
 from bayesmill.methods.auto.documents import Documents, HeldOut
-from bayesmill.methods.auto.lanes import LANES, Lanes, add_to, lanes, load, positive_part, store, total, zeros
 
 EPOCHS = 2
 SOFTNESS = 0.5  # 1 / 2C, for the usual C of 1
@@ -40,7 +40,7 @@ def learn_margins(counts: Counts, held_out: HeldOut, chosen: Array) -> Array:
     )
     for epoch in range(EPOCHS):
         order = np.argsort(mix(np.arange(len(chosen), dtype=np.uint64) + np.uint64(epoch << 32)))
-        _descend(read_only(counts.starts), read_only(counts.classes), documents, chosen, weights, order, state)
+        _descend(counts.starts, counts.classes, documents, chosen, weights, order, state)
     return state.margins
 
 
@@ -101,7 +101,8 @@ def _step(state: _State, place: int, truth: int, fold: int, square: float, weigh
     for label in range(width):
         sign, at = 1.0 if label == truth else -1.0, LANES * (place * width + label)
         old = load(state.duals, at)
-        new = positive_part(old + (1 - load(state.steps, LANES * label) * sign - old * softness) * rate)
+        new = old + (1 - load(state.steps, LANES * label) * sign - old * softness) * rate
+        new = where_positive(new, new)
         change: Lanes = (new - old) * sign
         store(state.duals, at, new)
         store(state.steps, LANES * label, change)

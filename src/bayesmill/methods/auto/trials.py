@@ -6,9 +6,9 @@ import numpy as np
 
 from bayesmill.counts import Counts
 from bayesmill.kernel import Array, mix
+from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.blend import Blend, Trials
 from bayesmill.methods.auto.documents import HeldOut
-from bayesmill.methods.auto.lanes import zeros
 from bayesmill.methods.auto.neighbours import NeighbourView
 from bayesmill.methods.auto.views import NEIGHBOURS, VIEWS, Table, held_out_views
 from bayesmill.threads import in_order

@@ -17,9 +17,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesmill.counts import UNIT, Counts
-from bayesmill.kernel import Array, inline, kernel, prefetch, read_only
+from bayesmill.kernel import Array, inline, kernel, prefetch
+from bayesmill.kernel.lanes import LANES, Lanes, add_to, lane, lanes, load, log, total, zeros
 from bayesmill.methods.auto.documents import Documents
-from bayesmill.methods.auto.lanes import LANES, Lanes, add_to, lane, lanes, load, log, total, zeros
 from bayesmill.methods.auto.margins import fold_of, prefetch_margins
 from bayesmill.threads import in_order
 
@@ -54,9 +54,7 @@ class Table(NamedTuple):
 
     @classmethod
     def of(cls, counts: Counts, redundancy: int, margins: Array) -> Self:
-        starts, classes, cell_mass, documents = map(
-            read_only, (counts.starts, counts.classes, counts.mass, counts.documents)
-        )
+        starts, classes, cell_mass, documents = counts.starts, counts.classes, counts.mass, counts.documents
         usual_class = int(counts.documents.sum()) / len(counts.labels) / redundancy
         # A few documents' lengths are chance, so a small class's length is drawn toward the corpus's.
         texts, mass, weight = counts.class_documents / redundancy, counts.class_mass, counts.class_weight

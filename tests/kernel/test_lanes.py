@@ -1,7 +1,7 @@
 import numpy as np
 
 from bayesmill.kernel import kernel
-from bayesmill.methods.auto.lanes import LANES, lane, lanes, load, log, positive_part, store, total
+from bayesmill.kernel.lanes import LANES, lane, lanes, load, log, store, total, where_positive
 
 
 @kernel
@@ -9,7 +9,7 @@ def work(values, out):
     for at in range(0, len(values), LANES):
         x = load(values, at)
         store(out[0], at, log(x))
-        store(out[1], at, positive_part(2 - x) * lanes(1, 2, 3, 4) + 1 / x)
+        store(out[1], at, where_positive(2 - x, 2 - x) * lanes(1, 2, 3, 4) + 1 / x)
         store(out[2], at, lanes(total(x), lane(x, 3), lane(x, 0), 0))
 
 

@@ -1,0 +1,98 @@
+"""Several float32 values in one register, for kernels.
+
+Numba vectorises long loops only, and tuning is made of short ones: four logarithms, four folds, twenty classes. In a
+kernel, Lanes take +, -, * and / with numbers and with Lanes as wide. Indexes are flat, and nothing checks bounds.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from bayesmill.kernel.calling import inline
+from bayesmill.kernel.types import Array, aligned_zeros
+
+LANES, WIDE = 4, 16
+Lanes: TypeAlias = Any
+
+
+def lanes(first: Any, second: Any, third: Any, fourth: Any) -> Lanes:
+    """Four numbers."""
+
+
+def lane(vector: Lanes, index: int) -> Any:
+    """One of its numbers."""
+
+
+def load(array: Array, index: Any) -> Lanes:
+    """LANES values of a float32 array."""
+
+
+def load_wide(array: Array, index: Any) -> Lanes:
+    """WIDE values of a float32 array."""
+
+
+def store(array: Array, index: Any, vector: Lanes) -> Any:
+    """Write all its values."""
+
+
+def stretched(vector: Lanes) -> Lanes:
+    """a, b, c, d as a, a, a, a, b, b, b, b, and so on."""
+
+
+def tiled(vector: Lanes) -> Lanes:
+    """a, b, c, d as a, b, c, d, a, b, c, d, and so on."""
+
+
+def where_positive(test: Lanes, vector: Lanes) -> Lanes:
+    """`vector` where `test` is above 0, and 0 elsewhere."""
+
+
+def total(vector: Lanes) -> Any:
+    """The sum, in an order that is the same on any processor."""
+
+
+def split(vector: Lanes) -> Any:
+    """Positive numbers as (m, e), each being m * 2 ** e with m between √½ and √2."""
+
+
+@inline
+def add_to(array: Array, index: Any, vector: Lanes) -> None:
+    store(array, index, load(array, index) + vector)
+
+
+@inline
+def add_to_wide(array: Array, index: Any, vector: Lanes) -> None:
+    store(array, index, load_wide(array, index) + vector)
+
+
+@inline
+def log(vector: Lanes) -> Lanes:
+    """Natural logarithms of positive numbers, by the series of 2 artanh; good to float32's precision."""
+    mantissa, exponent = split(vector)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    square = ratio * ratio
+    return ratio * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7)))) + exponent * math.log(2)
+
+
+@inline
+def dot_product(left: Array, left_at: int, right: Array, right_at: int, length: int) -> Any:
+    """`length` is a multiple of LANES, here and below."""
+    sums = lanes(0, 0, 0, 0)
+    for step in range(length // LANES):
+        sums = sums + load(left, left_at + LANES * step) * load(right, right_at + LANES * step)
+    return total(sums)
+
+
+@inline
+def add_scaled(target: Array, target_at: int, source: Array, source_at: int, length: int, factor: float) -> None:
+    for step in range(length // LANES):
+        add_to(target, target_at + LANES * step, load(source, source_at + LANES * step) * factor)
+
+
+def padded(length: int, multiple: int = LANES) -> int:
+    return -(-length // multiple) * multiple
+
+
+def zeros(*shape: int) -> Array:
+    return aligned_zeros(shape, np.float32, 4 * WIDE)
