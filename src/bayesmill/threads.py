@@ -16,6 +16,10 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def slices(count: int, step: int) -> Iterator[slice]:
+    return (slice(first, min(first + step, count)) for first in range(0, count, step))
+
+
 def in_order(calls: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
     """The calls' results, in order. Only a few calls run ahead, so memory does not depend on how many there are."""
     calls = iter(calls)

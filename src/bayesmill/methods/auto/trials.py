@@ -9,9 +9,11 @@ from bayesmill.kernel import Array, mix
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.blend import Blend, Trials
 from bayesmill.methods.auto.documents import HeldOut
+from bayesmill.methods.auto.excerpt import Excerpt
 from bayesmill.methods.auto.neighbours import NeighbourView
-from bayesmill.methods.auto.views import NEIGHBOURS, VIEWS, Table, held_out_views
-from bayesmill.threads import in_order
+from bayesmill.methods.auto.scoring import held_out_views
+from bayesmill.methods.auto.views import NEIGHBOURS, VIEWS, Sizes
+from bayesmill.threads import in_order, slices
 
 MOST_COLUMNS = 128  # with more classes, a document is tried against its likeliest and a draw from the others
 _DRAWN = 32
@@ -46,9 +48,11 @@ def _draw(counts: Counts, held_out: HeldOut, is_fit: Array, most: int) -> Array:
     return np.sort(drawn[np.cumsum(cells) - cells < _MOST_READ])
 
 
-def run_trials(table: Table, neighbours: NeighbourView | None, held_out: HeldOut, chosen: Array, jobs: int) -> Trials:
+def run_trials(
+    sizes: Sizes, excerpt: Excerpt, neighbours: NeighbourView | None, held_out: HeldOut, chosen: Array, jobs: int
+) -> Trials:
     """The offsets are the classes' shares of the sample, not of the corpus, so that no prior gets into the blend."""
-    classes, labels = len(table.class_mass), held_out.documents.labels
+    classes, labels = len(sizes.class_mass), held_out.documents.labels
     log_shares = np.log(held_out.class_weights).astype(np.float32)
     columns = min(classes, MOST_COLUMNS)
     trials = Trials(
@@ -60,14 +64,14 @@ def run_trials(table: Table, neighbours: NeighbourView | None, held_out: HeldOut
 
     def score(rows: slice) -> None:
         views = trials.views[rows] if classes == columns else zeros(len(chosen[rows]), classes, VIEWS)
-        held_out_views(table, held_out.documents, chosen[rows], views)
+        held_out_views(sizes, excerpt, held_out.documents, chosen[rows], views)
         if neighbours:
             views[:, :, NEIGHBOURS] = neighbours.held_out(held_out.documents, chosen[rows])
         if classes > columns:
             _narrow(Trials(views, np.tile(log_shares, (len(views), 1)), *trials.take(rows)[2:]), trials.take(rows))
 
     step = min(max(_SCORED_AT_ONCE // classes, 1), _DOCUMENTS_AT_ONCE)
-    list(in_order((functools.partial(score, slice(at, at + step)) for at in range(0, len(chosen), step)), jobs))
+    list(in_order((functools.partial(score, rows) for rows in slices(len(chosen), step)), jobs))
     return trials
 
 

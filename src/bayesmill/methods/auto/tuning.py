@@ -3,23 +3,28 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from bayesmill.counts import Counts, Norm
 from bayesmill.kernel import Array
 from bayesmill.methods.auto.blend import Blend, Trials, fit_blend
 from bayesmill.methods.auto.correction import fit_correction
 from bayesmill.methods.auto.documents import FLOOR, HeldOut, hold_out, median
+from bayesmill.methods.auto.excerpt import Excerpt
+from bayesmill.methods.auto.folding import blended_weights
 from bayesmill.methods.auto.margins import learn_margins
 from bayesmill.methods.auto.neighbours import NeighbourView
 from bayesmill.methods.auto.trials import MOST_COLUMNS, choose_documents, choose_teachers, run_trials
-from bayesmill.methods.auto.views import NEIGHBOURS, Table, blended_weights, no_margins
+from bayesmill.methods.auto.views import NEIGHBOURS, Sizes
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights
 
 
 @dataclass(frozen=True)
 class Tuning:
-    table: Table
+    sizes: Sizes
     blend: Blend
+    excerpt: Excerpt | None = None
     mixing: Array | None = None
     findings: dict[str, Any] = field(default_factory=dict)
 
@@ -29,7 +34,7 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     log_prior = fitting.log_prior(counts)
     neighbours = NeighbourView.of(counts, fitting) if fitting.vectors else None
     tuning = tune(counts, fitting, log_prior, neighbours)
-    values = blended_weights(tuning.table, counts, tuning.blend.shares, fitting.jobs)
+    values = blended_weights(counts, tuning.sizes, tuning.excerpt, tuning.blend.shares, fitting.jobs)
     share = float(tuning.blend.shares[NEIGHBOURS])
     cells, values, lenders = neighbours.fold(counts, values, share) if neighbours else (counts, values, None)
     return Weights.build(
@@ -48,22 +53,25 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
 def tune(counts: Counts, fitting: Fitting, log_prior: Array, neighbours: NeighbourView | None = None) -> Tuning:
     safe = Blend.safe(len(counts.labels))
     if len(counts.labels) == 1 or not len(counts.sample) or not len(counts.keys):
-        return Tuning(Table.of(counts, 1, no_margins()), safe)
+        return Tuning(Sizes.of(counts, 1), safe)
     held_out = hold_out(counts, fitting)
-    chosen = choose_documents(counts, held_out)
+    sizes, chosen = Sizes.of(counts, held_out.redundancy), choose_documents(counts, held_out)
     if not len(chosen):
-        return Tuning(Table.of(counts, held_out.redundancy, no_margins()), safe)
+        return Tuning(sizes, safe)
 
     has_few_classes = len(counts.labels) <= MOST_COLUMNS
-    margins = learn_margins(counts, held_out, choose_teachers(counts, held_out)) if has_few_classes else no_margins()
-    table = Table.of(counts, held_out.redundancy, margins)
-    trials = run_trials(table, neighbours, held_out, chosen, fitting.jobs)
+    teachers = choose_teachers(counts, held_out) if has_few_classes else chosen[:0]
+    excerpt = Excerpt.of(counts, held_out.documents, np.concatenate([chosen, teachers]), has_few_classes)
+    if has_few_classes:
+        learn_margins(excerpt, held_out, teachers)
+    trials = run_trials(sizes, excerpt, neighbours, held_out, chosen, fitting.jobs)
     class_size = median(counts.class_documents[held_out.documents.labels[chosen]]) / held_out.redundancy
     blend = fit_blend(trials, safe, class_size, fitting.jobs)
     evidence = blend.evidence(trials)
     mixing = fit_correction(trials, evidence, fitting.jobs) if has_few_classes else None
     scores = evidence + (log_prior if has_few_classes else trials.offsets)
-    return Tuning(table, blend, mixing, {"estimated_accuracy": _accuracy(counts, held_out, chosen, trials, scores)})
+    findings = {"estimated_accuracy": _accuracy(counts, held_out, chosen, trials, scores)}
+    return Tuning(sizes, blend, excerpt, mixing, findings)
 
 
 def _accuracy(counts: Counts, held_out: HeldOut, chosen: Array, trials: Trials, scores: Array) -> float:

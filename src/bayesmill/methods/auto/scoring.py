@@ -1,0 +1,159 @@
+"""Scores sampled documents in every view, each with its group taken out of the counts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmill.counts import UNIT
+from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel.lanes import (
+    LANES,
+    WIDE,
+    add_to,
+    add_to_wide,
+    lane,
+    lanes,
+    load,
+    load_wide,
+    padded,
+    store,
+    stretched,
+    tiled,
+    total,
+    where_positive,
+    zeros,
+)
+from bayesmill.methods.auto.documents import Documents
+from bayesmill.methods.auto.excerpt import Excerpt, blocks_of, prefetch_blocks
+from bayesmill.methods.auto.margins import fold_of
+from bayesmill.methods.auto.views import (
+    MARGIN,
+    PHRASES,
+    SHARES,
+    VIEWS,
+    Sizes,
+    against_rest,
+    log_ratios,
+    measure,
+    smoothings,
+)
+
+_BLOCK_SUMS = LANES * VIEWS
+_ROUNDING = 1 + 1e-6
+
+
+class _Scratch(NamedTuple):
+    """The first three have a value for each class, in whole blocks."""
+
+    factors: Array  # from mass to rate
+    leaving: Array  # the mass that the group takes from a feature
+    rates: Array  # of that feature, block after block
+    sums: Array  # for each block of classes and each four views: those four for one class after another
+
+
+def held_out_views(sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, views: Array) -> None:
+    """Fill documents by classes by VIEWS with what each scores without its group, less the classes' mean."""
+    width = padded(len(sizes.class_mass))
+    _score(sizes, excerpt, documents, chosen, _Scratch(*(zeros(width) for _ in range(3)), zeros(width * VIEWS)), views)
+
+
+@kernel
+def _score(
+    sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, scratch: _Scratch, views: Array
+) -> None:
+    is_against_rest, smoothing = tiled(against_rest()), tiled(smoothings(sizes))
+    for place in range(len(chosen)):
+        document = chosen[place]
+        _resize_classes(sizes, documents, document, scratch.factors)
+        for item in range(documents.starts[document], documents.starts[document + 1]):
+            prefetch_blocks(excerpt, item)
+            if not documents.frequency[item]:
+                continue
+            rate_sum, square_sum = _fill_rates(excerpt, documents, item, scratch)
+            to_share, importances = measure(sizes, documents.frequency[item], rate_sum, square_sum)
+            value = np.float32(documents.values[item] * documents.scales[document])
+            importances, base = importances * value, LANES * PHRASES * documents.is_phrase[item]
+            for block in blocks_of(excerpt.spans, item):
+                quartet = np.int64(excerpt.quartets[block])
+                rates, at = stretched(load(scratch.rates, LANES * quartet)), _BLOCK_SUMS * quartet
+                ratios = log_ratios(rates, rate_sum, is_against_rest, smoothing)
+                for index in range(LANES):
+                    add_to_wide(scratch.sums, at + base + WIDE * index, ratios * lane(importances, index))
+                add_to_wide(scratch.sums, at + base + LANES * SHARES, rates * tiled(importances * to_share))
+                if len(excerpt.margins):
+                    margins = where_positive(rates, load_wide(excerpt.margins, WIDE * np.int64(block)))
+                    add_to_wide(scratch.sums, at + LANES * MARGIN, margins * value)
+        _move_sums(scratch.sums, fold_of(documents, document), views[place])
+        _centre(views[place])
+
+
+@inline
+def _resize_classes(sizes: Sizes, documents: Documents, document: int, factors: Array) -> None:
+    for label in range(len(sizes.class_mass)):
+        factors[label] = sizes.class_mass[label]
+    member = document
+    while True:
+        value_sum = 0.0
+        for item in range(documents.starts[member], documents.starts[member + 1]):
+            value_sum += documents.values[item]
+        factors[documents.labels[member]] -= value_sum * documents.counted[member] * UNIT
+        member = documents.next_member[member]
+        if member == document:
+            break
+    for label in range(len(sizes.class_mass)):
+        factors[label] = sizes.class_sizes[label] / max(factors[label], 1.0)
+
+
+@inline
+def _fill_rates(excerpt: Excerpt, documents: Documents, item: int, scratch: _Scratch) -> tuple[float, float]:
+    """Returns the sum of the rates, and that of their squares."""
+    sums = squares = lanes(0, 0, 0, 0)
+    _add_leaving(documents, item, 1, scratch.leaving)
+    for block in blocks_of(excerpt.spans, item):
+        at = LANES * np.int64(excerpt.quartets[block])
+        mass = load(excerpt.mass, LANES * np.int64(block)) - load(scratch.leaving, at)
+        rates = where_positive(mass, mass) * load(scratch.factors, at)
+        store(scratch.rates, at, rates)
+        sums, squares = sums + rates, squares + rates * rates
+    _add_leaving(documents, item, 0, scratch.leaving)
+    return total(sums), total(squares)
+
+
+@inline
+def _add_leaving(documents: Documents, item: int, sign: int, leaving: Array) -> None:
+    """With sign 1, note what the group takes from each class of the item's feature; with 0, forget it again.
+
+    It takes as much more as rounding can have added, so that a cell which was the group's alone is left with nothing.
+    """
+    other = item
+    while True:
+        owner = documents.owners[other]
+        label, mass = documents.labels[owner], documents.values[other] * documents.counted[owner] * UNIT * _ROUNDING
+        own = label % LANES  # four are stored, as four will be loaded: loading what a narrower store wrote is slow
+        taken = lanes(own == 0, own == 1, own == 2, own == 3) * (mass + documents.copies[owner])
+        store(leaving, label - own, (load(leaving, label - own) + taken) * sign)
+        other = documents.next_item[other]
+        if other == item:
+            break
+
+
+@inline
+def _move_sums(sums: Array, fold: int, views: Array) -> None:
+    """Also clears them. Of a class's four margins, only the one that was learned without the document counts."""
+    for label in range(len(views)):
+        first = _BLOCK_SUMS * (label // LANES) + LANES * (label % LANES)
+        for view in range(0, MARGIN, LANES):
+            store(views, VIEWS * label + view, load(sums, first + LANES * view))
+        store(views, VIEWS * label + MARGIN, lanes(sums[first + LANES * MARGIN + fold], 0, 0, 0))
+    for at in range(len(sums)):
+        sums[at] = 0
+
+
+@inline
+def _centre(views: Array) -> None:
+    for view in range(0, VIEWS, LANES):
+        sums = lanes(0, 0, 0, 0)
+        for label in range(len(views)):
+            sums = sums - load(views, VIEWS * label + view)
+        for label in range(len(views)):
+            add_to(views, VIEWS * label + view, sums / len(views))
