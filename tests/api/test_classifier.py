@@ -66,6 +66,12 @@ def test_labels_come_back_in_their_type_and_order_after_loading(tmp_path, names)
     assert loaded.score(TEXTS, names * 8) == 1
 
 
+@pytest.mark.parametrize(("learnt", "given"), [(int, float), (float, int), (bool, int), (str, int), (int, str)])
+def test_score_matches_labels_across_types(learnt, given):
+    numbers = [1, 0, 0] * 8
+    assert Classifier().fit(TEXTS, map(learnt, numbers)).score(TEXTS, map(given, numbers)) == 1
+
+
 def test_scikit_learn_takes_it_as_one_of_its_own(fitted):
     assert is_classifier(fitted)
     assert not hasattr(clone(fitted), "classes_")
@@ -143,6 +149,7 @@ def test_top_labels_and_abstaining(fitted):
         ((["a", "b"], ["x"]), "more texts than"),
         ((["a", "b"], ["x", None]), "label 1 is missing"),
         ((["a", "b"], pd.Series([1, None])), "label 1 is missing"),
+        ((["a", "b"], [["x"], ["x", "y"]]), "one label"),
         ((["a", "b"], ["1", 1]), "all strings or all numbers"),
         ((["a", "b"], ["x", "y"], [1, -1]), "sample weight"),
         (([], []), "no documents"),

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from bayesmill.corpus.columns import LABEL_NAMES, TEXT_NAMES
+from bayesmill.corpus.headers import LABEL_NAMES, TEXT_NAMES
 from bayesmill.corpus.options import FORMAT_NAMES
 
 DOCS = Path(__file__).parents[2] / "docs"

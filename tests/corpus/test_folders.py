@@ -13,6 +13,7 @@ from bayesmill.errors import BayesmillError
 DOCUMENTS = {"体育/1.txt": "进球\n了", "体育/2": "", "_other/deep/3.txt": "a\ttab\nand more"}
 EXPECTED = [("_other", "a\ttab\nand more"), ("体育", "进球\n了"), ("体育", "")]
 LITTER = {".DS_Store": "x", "体育/.1.txt.swp": "x", "体育/Thumbs.db": "x", "__MACOSX/体育/1.txt": "x", "README": "x"}
+LITTER |= {"体育/Desktop.ini": "x", "体育/Icon\r": "", "体育/1.txt~": "x"}
 
 
 @pytest.fixture

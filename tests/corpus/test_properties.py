@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from bayesmill.corpus import ReadOptions, Source, Strings, read_keyed_lines, scanner, strings
 from bayesmill.corpus.columns import Columns
-from bayesmill.corpus.delimited import Delimited, FastText
+from bayesmill.corpus.delimited import Delimited
+from bayesmill.corpus.fasttext import FastText
 from bayesmill.corpus.formats import WholeFile, cut
 from bayesmill.corpus.layout import LineLayout
 from bayesmill.corpus.lines import LineRange
@@ -154,7 +155,7 @@ def test_csv_with_stray_quotes_keeps_rows_and_lines_in_step(text, width):
     assert all(len(field) == len(rows.lines) for field in rows.fields.values())
 
 
-@given(st.lists(st.sampled_from(["__label__", "a", "体", " ", "\t", "\n", "_"])).map("".join))
+@given(st.lists(st.sampled_from(["__label__", "a", "体", "、", "©", *" \t\n_\u00a0\u2003\u3000"])).map("".join))
 def test_fasttext_lines(text):
     rows = FastText().parse(text.encode(), Columns(None, 2, (1,), 0))
     lines = [words for line in text.split("\n") if (words := line.split())]

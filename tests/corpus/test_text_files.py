@@ -35,6 +35,17 @@ def lines(template, before="", after="", rows=ROWS):
         ("a.txt", lines("{} {}\n"), {"delimiter": " "}),
         ("a.txt", lines("__label__{} {}\n"), {}),
         ("a.txt", lines("{1}\t__label__{0}\n"), {}),
+        ("a.txt", lines("__label__{}\u00a0{}\n"), {}),
+        ("a.txt", lines("\u3000__label__{}\u3000{}\n"), {}),
+        ("a.txt", lines("{1}\u3000__label__{0}\u00a0\n"), {}),
+        ("a.tsv", lines("{},{}\n"), {}),
+        ("a.tsv", lines("{};{}\n"), {}),
+        ("a.tsv", lines("{}\t{}\n", "0\t1\n"), {}),
+        ("a.tsv", lines("{}\t{}\n", "label\ttext\t\n"), {}),
+        ("a.csv", lines("{},{}\n", "label,text,\n"), {}),
+        ("a.csv", lines("{},{},\r\n", "label,text\r\n"), {}),
+        ("a.csv", lines("{};{}\r\n", "sep=;\r\n"), {}),
+        ("a.csv", lines('{{"label": "{}", "text": "{}"}}\n'), {}),
         ("000000_0", lines("{}\x01{}\n"), {}),
         ("000000_0", lines("{}\x01{}\n"), {"delimiter": r"\x01"}),
         ("000000_0", lines("{}\x01{}\n"), {"delimiter": r"\001"}),
@@ -67,6 +78,22 @@ def test_files_as_users_save_them_read_like_the_clean_one(save, read, name, cont
         ("a.tsv", "good film\tpos\nbad film\tneg\nfine cast\tpos\n", "--text-column 1 --label-column 2"),
         ("a.csv", "I loved this film a lot,pos\nwhat a waste of time,neg\n", "--text-column 1 --label-column 2"),
         ("a.tsv", "".join(f"{n}\t{n % 2}\tthe text of number {n}\n" for n in range(9)), "-column 3 --label-column 2"),
+        ("a.tsv", "I love it\tpos\nI hate it\tneg\n", "--text-column 1 --label-column 2"),
+        ("a.tsv", "很好吃\t好评\n太难吃\t差评\n" * 5, "--text-column 1 --label-column 2"),
+        ("a.tsv", "great\tpos\nawful\tneg\nsuperb\tpos\n", "--text-column 1 --label-column 2"),
+        ("a.tsv", lines("{1}\t{0}\n") * 3, "--text-column 1 --label-column 2"),
+        (
+            "a.tsv",
+            "买的衣服太小了，我想退掉可以吗\t售后与退换货问题\n订单为什么一直没有发货，我急着用\t物流配送进度查询\n",
+            "-column 1",
+        ),
+        ("a.tsv", "1\ta\tthe first text\n2\tb\tthe next text\n3\ta\tthe last text\n", "-column 3 --label-column 2"),
+        ("a.tsv", "sport,a late goal won it\nmoney,stocks fell again\n", "--delimiter ',' .*--format lines"),
+        ("a.tsv", lines("{}\t{}\n", "news.label\tnews.text\n"), "the columns are news.label, news.text"),
+        ("a.tsv", "label\ttext\n1\ta\tone\n2\tb\ttwo\n", "lacks a name for the column of row numbers"),
+        ("a.txt", "__label__体育,进球了\n__label__财经,降息了\n", "line 1: no space follows"),
+        ("a.json", '{"label": {"0": "a", "1": "b"}, "text": {"0": "x", "1": "y"}}', "orient='records'"),
+        ("a.json", '{"data": [{"label": "a", "text": "x"}]}', "expected an array of objects"),
         ("a.csv", lines("{},{}\n", "v1,v2\n"), "the columns are v1, v2: pass --text-column NAME --label-column NAME"),
         ("a.tsv", "sentiment\ttweet\npos\tgood\nneg\tbad\n", "the columns are sentiment, tweet"),
         ("a.tsv", "kind\tnote\n" + "".join(f"c{n}\tone of many rare classes\n" for n in range(12)), "are kind, note"),
@@ -116,6 +143,13 @@ def test_records_are_taken_as_they_are(save, read, rows):
     assert read(save("a.tsv", lines("{}\t{}\n", rows=rows))) == rows
 
 
+def test_naming_the_label_settles_a_doubt_about_the_order(save, read):
+    path = save("a.tsv", "lost card\tgone\ntop up\tadd\n")
+    with pytest.raises(BayesmillError, match="or --label-column 1, if it is the label"):
+        read(path)
+    assert read(path, label_column="1") == [("lost card", "gone"), ("top up", "add")]
+
+
 def test_a_tab_separated_file_saved_by_a_spreadsheet(save, read):
     path = save("a.txt", 'a\t"one\ntwo"\r\nb\t"say ""hi"""\r\na\tplain\r\n')
     assert read(path) == [("a", "one\ntwo"), ("b", 'say "hi"'), ("a", "plain")]
@@ -153,6 +187,9 @@ def test_bad_rows_are_skipped_and_counted_on_request(save, read, batches, conten
         ("a.txt", "__label__a one\ntwo\n", [(None, "one"), (None, "two")]),
         ("a.csv", 'text\none\n\n""\n', [(None, "one"), (None, ""), (None, "")]),
         ("a.csv", "label,ID,text\n,007,one\nb,8,\n", [("007", "one"), ("8", "")]),
+        ("a.tsv", "7,one\n8,two\n", [("7", "one"), ("8", "two")]),
+        ("a.tsv", "the plot is thin, but I liked it.\n", [(None, "the plot is thin, but I liked it.")]),
+        ("a.txt", "ann\tfine\nbob\tdull\ncyd\tfine\n", [("ann", "fine"), ("bob", "dull"), ("cyd", "fine")]),
         ("a.txt", "", []),
     ],
 )

@@ -55,3 +55,8 @@ def test_unlabelled_is_embed_and_train_in_one(unlabelled, tmp_path, method):
         classifier.save(tmp_path / name)
     assert list(classifier.predict(["冠军", "债券"])) == ["体育", "财经"]
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
+
+
+def test_an_output_named_gz_is_compressed(unlabelled, tmp_path):
+    table = embed([str(unlabelled)], str(tmp_path / "words.bin.gz"), EmbedOptions(dimensions=4, epochs=1))
+    assert KeyedVectors.load_word2vec_format(str(tmp_path / "words.bin.gz"), binary=True).index_to_key == table.words

@@ -20,6 +20,7 @@ from bayesmill.model import Model, Prediction, Scored
 from bayesmill.model.explanation import Explanation, explain
 from bayesmill.model.file import load_model, save_model
 from bayesmill.model.inspection import inspect_model
+from bayesmill.model.labels import typed_labels
 from bayesmill.model.training import Recipe, merge_models
 from bayesmill.options import pick_options
 from bayesmill.threads import core_count, in_order
@@ -48,24 +49,20 @@ class Classifier(TrainOptions):
         if _is_spark_frame(texts):
             from bayesmill.api.spark import learn_frame
 
-            learner = learn_frame(
-                self._recipe("str"), texts, text_column, labels or "label", sample_weight, self._threads
-            )
+            recipe = self._recipe("str")
+            self._learner = learn_frame(recipe, texts, text_column, labels or "label", sample_weight, self._threads)
         else:
             batches, label_type = _training_batches(texts, labels, sample_weight)
-            learner = Learner.of_batches(self._recipe(label_type), batches, self._threads)
-        self._learner = learner
+            self._learner = Learner.of_batches(self._recipe(label_type), batches, self._threads)
         return self
 
     def partial_fit(self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from more texts, as if all had been given to `fit`. Labels may be new, so `classes` is not needed."""
         batches, label_type = _training_batches(texts, labels, sample_weight)
-        if not self.__sklearn_is_fitted__():
-            learner = Learner.empty(self._recipe(label_type), self._threads)
-            learner.add(batches, label_type)
-            self._learner = learner
-        else:
-            self._learner.add(batches, label_type)
+        is_fitted = self.__sklearn_is_fitted__()
+        learner = self._learner if is_fitted else Learner.empty(self._recipe(label_type), self._threads)
+        learner.add(batches, label_type)
+        self._learner = learner
         return self
 
     def predict(self, texts: Any, min_probability: float = 0.0) -> Array:
@@ -94,11 +91,15 @@ class Classifier(TrainOptions):
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
-        truth, _ = coded_labels(labels)
-        predicted = self.predict(texts).astype(str)
-        if len(predicted) != len(truth.codes):
-            raise BayesmillError(f"there are {len(predicted):,} texts for {len(truth.codes):,} labels")
-        return float(np.average(predicted == np.array(truth.names)[truth.codes], weights=sample_weight))
+        coded, label_type = coded_labels(labels)
+        predicted = self.predict(texts)
+        if len(predicted) != len(coded.codes):
+            raise BayesmillError(f"there are {len(predicted):,} texts for {len(coded.codes):,} labels")
+        if label_type == "str" or predicted.dtype.kind == "U":  # a model from a file has "1" where Python has 1
+            predicted, names = predicted.astype(str), np.array(coded.names)
+        else:
+            names = np.array(typed_labels(coded.names, label_type))
+        return float(np.average(predicted == names[coded.codes], weights=sample_weight))
 
     def classify(self, text: str) -> Prediction:
         """One text's `.label` and `.probability`."""

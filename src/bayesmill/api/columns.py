@@ -3,7 +3,6 @@
 import itertools
 import numbers
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,26 +24,31 @@ def text_batches(texts: Any) -> Iterator[Batch]:
 def labelled_batches(texts: Any, labels: Coded, weights: Array | None) -> Iterator[Batch]:
     done = 0
     for batch in text_batches(texts):
-        rows = np.arange(done, done := done + len(batch))
+        rows = slice(done, done + len(batch))
+        done = rows.stop
         if done > len(labels.codes):
             raise BayesmillError(f"there are more texts than the {len(labels.codes):,} labels: give one for each")
-        if weights is not None:  # a document that weighs nothing leaves no trace, not even its words
-            batch = Batch(batch.texts.take(weights[rows] > 0), weights=weights[rows][weights[rows] > 0])
-            rows = rows[weights[rows] > 0]
-        yield replace(batch, labels=Coded(labels.names, labels.codes[rows]))
+        if weights is None:
+            yield Batch(batch.texts, Coded(labels.names, labels.codes[rows]))
+        else:
+            kept = weights[rows] > 0  # a document that weighs nothing leaves no trace, not even its words
+            own = Coded(labels.names, labels.codes[rows][kept])
+            yield Batch(batch.texts.take(kept), own, weights=weights[rows][kept])
     if done < len(labels.codes):
         raise BayesmillError(f"there are {done:,} texts for {len(labels.codes):,} labels: give one for each")
 
 
 def coded_labels(labels: Any) -> tuple[Coded, str]:
     """The labels as text, and the name of the type that they had."""
-    column = Coded.of(_python_values(_one_column(labels, "labels")))
+    try:
+        column = Coded.of(_python_values(_one_column(labels, "labels")))
+    except TypeError as error:  # such as a list, which cannot be hashed
+        raise BayesmillError(f"each text must have one label, a string or a number ({error})") from None
     values: list[Any] = [value.item() if isinstance(value, np.generic) else value for value in column.names]
     for code, value in enumerate(values):
         if _is_missing(value) or value == "":
-            raise BayesmillError(
-                f"label {(column.codes == code).argmax()} is missing: label that text, or leave it out"
-            )
+            position = (column.codes == code).argmax()
+            raise BayesmillError(f"label {position} is missing: label that text, or leave it out")
     for kind, name, to_text in (
         (str, "str", str.__str__),
         (bool, "bool", str),
@@ -86,11 +90,8 @@ def _one_column(values: Any, what: str) -> Any:
 
 
 def _python_values(column: Any) -> Iterable[Any]:
-    for method in ("tolist", "to_list", "to_pylist"):
-        if hasattr(column, method):
-            column = getattr(column, method)()
-            break
-    values: Iterable[Any] = column
+    method = next((name for name in ("tolist", "to_list", "to_pylist") if hasattr(column, name)), None)
+    values: Iterable[Any] = getattr(column, method)() if method else column
     return values
 
 
@@ -99,6 +100,7 @@ def _is_missing(value: Any) -> bool:
 
 
 def _python_strings(texts: Any) -> Iterator[Strings]:
+    """Each batch's size tells how many texts the next should take."""
     remaining, done, count = iter(_python_values(texts)), 0, 64
     while chunk := list(itertools.islice(remaining, count)):
         try:
@@ -124,15 +126,11 @@ def _arrow_strings(texts: Any) -> Iterator[Strings] | None:
         return None
     import pyarrow as pa
 
+    from bayesmill.corpus.arrow import from_arrow
+
     column = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts)
     if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
         return None
     step = max(1, len(column) * _BATCH_BYTES // (column.nbytes + 1))
-    slices = (column.slice(first, step).cast(pa.large_string()).fill_null("") for first in range(0, len(column), step))
-    return (_buffers(piece.chunk(0) if piece.num_chunks == 1 else piece.combine_chunks()) for piece in slices)
-
-
-def _buffers(array: Any) -> Strings:
-    _, offsets, data = array.buffers()
-    bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
-    return Strings(np.frombuffer(data or b"", np.uint8), bounds[:-1], bounds[1:])
+    slices = (column.slice(first, step) for first in range(0, len(column), step))
+    return (from_arrow(piece.cast(pa.large_string()) if piece.type == pa.string_view() else piece) for piece in slices)

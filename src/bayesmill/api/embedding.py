@@ -1,11 +1,12 @@
 """`embed`, and the word vectors that `train` is given."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from os import PathLike
 
-from bayesmill.corpus import ReadOptions, open_corpus, write_aside
+from bayesmill.corpus import ReadOptions, open_corpus
+from bayesmill.corpus.writers import open_output
 from bayesmill.model.training import Recipe, analyzer_for
 from bayesmill.progress import note
 from bayesmill.threads import core_count
@@ -27,7 +28,7 @@ def embed(
 ) -> Table:
     """Train word2vec on the texts, whose labels are not needed. An `output` that ends in .bin is binary."""
     corpus = open_corpus(inputs, reading, labelled=False, outputs=[output])
-    with write_aside(output) as file:
+    with open_output(os.fspath(output)) as file:
         table = train_word2vec(corpus, options or EmbedOptions(), jobs or core_count())
         write_vectors(table, file, output)
     return table
@@ -42,7 +43,7 @@ def with_vectors(recipe: Recipe, reading: ReadOptions, jobs: int) -> Recipe:
         name = str(options.vectors)
         tables = partial(read_vectors, name)
     else:
-        given = [options.unlabelled] if isinstance(options.unlabelled, str | PathLike) else options.unlabelled
+        given = [options.unlabelled] if isinstance(options.unlabelled, str | os.PathLike) else options.unlabelled
         inputs = list(map(str, given))
         name, corpus = ", ".join(inputs), open_corpus(inputs, reading, labelled=False)
         tables = partial(_in_blocks, train_word2vec(corpus, _embed_options(options), jobs))

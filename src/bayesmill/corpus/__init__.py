@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from bayesmill.corpus.batch import Batch, Coded, Strings
     from bayesmill.corpus.formats import line_layout
     from bayesmill.corpus.inputs import Corpus, open_corpus
+    from bayesmill.corpus.keyed_lines import read_keyed_lines
     from bayesmill.corpus.layout import LineLayout
-    from bayesmill.corpus.lines import read_keyed_lines
     from bayesmill.corpus.source import Shard, Source
     from bayesmill.corpus.writers import Column, TsvWriter, Writer, open_writer
 
@@ -20,8 +20,8 @@ _MODULES = {
     "batch": ("Batch", "Coded", "Strings"),
     "formats": ("line_layout",),
     "inputs": ("Corpus", "open_corpus"),
+    "keyed_lines": ("read_keyed_lines",),
     "layout": ("LineLayout",),
-    "lines": ("read_keyed_lines",),
     "source": ("Shard", "Source"),
     "writers": ("Column", "TsvWriter", "Writer", "open_writer"),
 }

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from bayesmill.corpus.batch import Strings
 from bayesmill.corpus.cells import as_text
-from bayesmill.corpus.strings import join, numerals
+from bayesmill.corpus.strings import as_lines, numerals
 from bayesmill.kernel import Array
 
 _OFFSETS = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string(): np.int64, pa.large_binary(): np.int64}
@@ -14,9 +14,8 @@ _OFFSETS = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string(): np.
 def from_arrow(column: pa.Array | pa.ChunkedArray) -> Strings:
     """Values of any type as text; a null is empty. `pyarrow.compute` is avoided, since importing it takes long."""
     if isinstance(column, pa.ChunkedArray):
-        column = (
-            column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays([*column.chunks, pa.nulls(0, column.type)])
-        )
+        chunks = column.chunks or [pa.nulls(0, column.type)]
+        column = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
     if not len(column) or column.null_count == len(column):
         return Strings(np.empty(0, np.uint8), *np.zeros((2, len(column)), np.int64))
     if pa.types.is_dictionary(column.type):
@@ -36,7 +35,7 @@ def from_arrow(column: pa.Array | pa.ChunkedArray) -> Strings:
 
 
 def to_arrow(strings: Strings) -> pa.Array:
-    lines = join([strings], b"")
+    lines = as_lines(strings)
     offsets = np.append(lines.starts, len(lines.data)) - np.arange(len(lines) + 1)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.delete(lines.data, lines.ends))]
     return pa.Array.from_buffers(pa.large_string(), len(lines), buffers)

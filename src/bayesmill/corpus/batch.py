@@ -1,5 +1,7 @@
 """Records in memory, as flat arrays that kernels read without a Python object for each record."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -44,6 +46,11 @@ class Strings:
         """Some of the strings, over the same data."""
         return type(self)(self.data, self.starts[rows], self.ends[rows])
 
+    def views(self) -> list[memoryview]:
+        """Each string's bytes, not copied."""
+        data = self.data.data
+        return [data[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
     def tolist(self) -> list[str]:
         data, spans = self.data.data, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [str(data[start:end], "utf-8", "replace") for start, end in spans]
@@ -58,8 +65,8 @@ class Coded:
 
     @classmethod
     def of(cls, values: Iterable[str]) -> Self:
-        code_of: dict[str, int] = {}
-        codes = np.fromiter((code_of.setdefault(value, len(code_of)) for value in values), np.int32)
+        code_of: dict[str, int] = defaultdict(itertools.count().__next__)  # so that no Python code runs for a value
+        codes = np.fromiter(map(code_of.__getitem__, values), np.int32)
         return cls(list(code_of), codes)
 
     def tolist(self) -> list[str]:

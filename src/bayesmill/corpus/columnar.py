@@ -17,7 +17,7 @@ from bayesmill.corpus.columns import Columns, named_columns
 from bayesmill.corpus.rows import Rows, distinct_names, to_batch
 from bayesmill.corpus.scanner import is_utf8
 from bayesmill.corpus.source import BATCH_BYTES, SHARD_BYTES, Source
-from bayesmill.corpus.streams import BadLine, to_utf8
+from bayesmill.corpus.streams import BadLine, each_to_utf8
 
 _BATCH_ROWS = 1 << 15
 
@@ -43,26 +43,23 @@ class _Piece:
         try:
             used = {at: table.column(table.schema.get_all_field_indices(names[at])[0]) for at in self.columns.used}
             fields = {at: self._text(column, first_row) for at, column in used.items()}
-            batch = to_batch(
-                Rows(fields, rows, own_columns), self.columns, self.source, np.asarray if located else None
-            )
+            place_of = np.asarray if located else None
+            batch = to_batch(Rows(fields, rows, own_columns), self.columns, self.source, place_of)
         except BadLine as bad:
             raise self.source.error(bad.problem, f"row {bad.line}") from None
         return dataclasses.replace(batch, source_bytes=round(self.size * share))
 
     def _text(self, column: pa.Array, first_row: int) -> Strings:
         """Neither format checks its strings, and Hive writes them as plain bytes."""
-        strings, options = from_arrow(column), self.source.options
+        strings = from_arrow(column)
         stored = strings.data[strings.starts.min() : strings.ends.max()]
-        if is_utf8(stored.data) and not (strings.data[strings.starts[strings.starts < strings.ends]] >> 6 == 2).any():
+        openings = strings.data[strings.starts[strings.starts < strings.ends]]
+        if is_utf8(stored.data) and not (openings >> 6 == 0b10).any():  # no string starts within a character
             return strings
-        values = []
-        for row, (start, end) in enumerate(zip(strings.starts, strings.ends, strict=True), first_row + 1):
-            try:
-                values.append(to_utf8(strings.data[start:end].tobytes(), options))
-            except BadLine as bad:
-                raise BadLine(row, bad.problem) from None
-        return Strings.of_bytes(values)
+        try:
+            return each_to_utf8(strings, self.source.options)
+        except BadLine as bad:
+            raise BadLine(first_row + bad.line + 1, bad.problem) from None
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.batch import Batch
-from bayesmill.corpus.cells import as_text, rows_of_values
-from bayesmill.corpus.columns import CELL_CHARACTERS, SAMPLE_ROWS, Sample, choose_columns, clean, has_usual_header
-from bayesmill.corpus.rows import to_batch
+from bayesmill.corpus.batch import Batch, Cells, Strings
+from bayesmill.corpus.cells import as_text
+from bayesmill.corpus.columns import Columns, choose_columns
+from bayesmill.corpus.headers import has_usual_header
+from bayesmill.corpus.rows import Rows, distinct_names, to_batch
+from bayesmill.corpus.samples import SAMPLE_ROWS, Sample, sampled
 from bayesmill.corpus.source import Source
 from bayesmill.corpus.streams import BadLine
 from bayesmill.errors import BayesmillError
@@ -29,12 +31,10 @@ class Sheet:
 
     def batches(self, located: bool = False) -> Iterator[Batch]:
         name, others, cells = _load(self.source)
-        source = (
-            dataclasses.replace(self.source, copy_of=f"{self.source.name} (sheet {name})") if others else self.source
-        )
-        filled = [
-            number for number, row in enumerate(cells, 1) if any(clean(as_text(cell)[:CELL_CHARACTERS]) for cell in row)
-        ]
+        source = self.source
+        if others:
+            source = dataclasses.replace(source, copy_of=f"{source.name} (sheet {name})")
+        filled = [number for number, row in enumerate(cells, 1) if any(sampled(as_text(cell)) for cell in row)]
         if not filled:
             return
         try:
@@ -50,9 +50,7 @@ class Sheet:
             some = numbers[start : start + _BATCH_ROWS]
             values = [[*map(_plain, cells[at - 1]), *[None] * (columns.width - len(cells[0]))] for at in some]
             try:
-                batch = to_batch(
-                    rows_of_values(values, some, columns), columns, source, np.asarray if located else None
-                )
+                batch = to_batch(_rows(values, some, columns), columns, source, np.asarray if located else None)
             except BadLine as bad:
                 raise source.error(bad.problem, f"row {bad.line}") from None
             yield dataclasses.replace(batch, source_bytes=self.size * len(some) // len(numbers))
@@ -73,7 +71,8 @@ def _load(source: Source) -> tuple[str, str, Sequence[Sequence[Any]]]:
             cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             if has_usual_header(_sample(cells)):
                 return name, others, cells
-            filled += [(name, others, cells)] * bool(cells)
+            if cells:
+                filled.append((name, others, cells))
     except PasswordError:
         raise source.error("the workbook has a password: save a copy without one") from None
     except CalamineError as error:
@@ -84,7 +83,7 @@ def _load(source: Source) -> tuple[str, str, Sequence[Sequence[Any]]]:
 
 
 def _sample(cells: Sequence[Sequence[Any]]) -> Sample:
-    rows = ([clean(as_text(cell)[:CELL_CHARACTERS]) for cell in row] for row in cells)
+    rows = ([sampled(as_text(cell)) for cell in row] for row in cells)
     return list(itertools.islice(filter(any, rows), SAMPLE_ROWS))
 
 
@@ -104,3 +103,12 @@ def _plain(cell: Any) -> Any:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return int(cell)
     return None if cell == "" else cell
+
+
+def _rows(rows: Sequence[Sequence[Any]], lines: Sequence[int], columns: Columns) -> Rows:
+    def table() -> dict[str, Cells]:
+        names = distinct_names(columns.names or ("",) * columns.width)
+        return {name: [row[at] for row in rows] for at, name in enumerate(names)}
+
+    fields = {at: Strings.of(as_text(row[at]) for row in rows) for at in columns.used}
+    return Rows(fields, np.array(lines, np.int64), table)

@@ -15,9 +15,10 @@ from bayesmill.progress import note
 
 Parts = tuple[str, ...]  # a file's path below the folder
 
-# What systems and jobs leave beside the data. Other names with an underscore may well be classes or documents.
+# What systems, editors and jobs leave beside the data. Other names with an underscore may well be classes or documents.
 _LEFT_BEHIND = re.compile(
-    r"\.|~\$|(__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|_temporary|_logs|_(common_|spark_)?metadata|_(started|committed)_.*)$"
+    r"\.|~\$|(__MACOSX|Icon\r|(?i:(eh)?thumbs\.db|desktop\.ini)|.*\.\w+~|"
+    r"_SUCCESS|_temporary|_logs|_(common_|spark_)?metadata|_(started|committed)_.*)$"
 )
 _DATA_NAME = re.compile(
     r"part-([mr]-)?\d|\d{6}_\d+(_copy_\d+)?(\.(gz|bz2|zst))?$|"

@@ -1,4 +1,4 @@
-"""Reading text files: a range of one, the whole of a stream, or the lines that Hadoop feeds to a mapper."""
+"""Reading text files: a range of one, or the whole of a stream."""
 
 import dataclasses
 import functools
@@ -11,12 +11,12 @@ from typing import BinaryIO
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.batch import Batch
 from bayesmill.corpus.layout import LineLayout, choose_layout
 from bayesmill.corpus.objects import read_array
 from bayesmill.corpus.quoted import Quoted
 from bayesmill.corpus.rows import to_batch
-from bayesmill.corpus.scanner import count_line_feeds, split_fields, split_lines
+from bayesmill.corpus.scanner import count_line_feeds, split_lines
 from bayesmill.corpus.source import BATCH_BYTES, Source
 from bayesmill.corpus.streams import (
     HEAD_BYTES,
@@ -29,9 +29,7 @@ from bayesmill.corpus.streams import (
     splits_at_line_feeds,
     to_utf8,
 )
-from bayesmill.corpus.strings import join
-from bayesmill.errors import BayesmillError
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import Array
 
 _ARRAY_OF_OBJECTS = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
 _ONE_VALUE = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|\{\s*\n)")
@@ -71,10 +69,9 @@ def layout_of(stream: Stream, source: Source) -> LineLayout | None:
         check_marks(stream.head, source.options.encoding)
         if not splits_at_line_feeds(source.options.encoding) or _is_one_value(stream.head, source):
             return None
-        layout = choose_layout(read_lines(stream.file, HEAD_BYTES), source)
+        return choose_layout(read_lines(stream.file, HEAD_BYTES), source)
     except BadLine as bad:
         raise source.error(bad.problem, f"line {bad.line + 1}") from None
-    return layout
 
 
 def read_text(stream: Stream, source: Source, located: bool) -> Iterator[Batch]:
@@ -99,26 +96,6 @@ def read_text(stream: Stream, source: Source, located: bool) -> Iterator[Batch]:
         yield from _read_quoted(file, layout, layout.parser, located)
     else:
         yield from _read_unquoted(file, layout, located)
-
-
-def read_keyed_lines(file: BinaryIO, layout: LineLayout, name: str) -> Iterator[Batch]:
-    """Read `offset TAB line`, as Hadoop Streaming gives it. Records and errors are placed by `name` and offset."""
-    layout = dataclasses.replace(layout, source=dataclasses.replace(layout.source, copy_of=name))
-    while True:
-        try:
-            keyed = read_lines(file)
-        except BadLine as bad:
-            raise BayesmillError(f"{name}: {bad.problem}") from None
-        if not keyed:
-            return
-        offsets, lines = _take_keys(keyed)
-        records = offsets >= (layout.start if layout.header_lines else 0)
-        offsets, block = offsets[records], join([lines.take(records)], b"").data.tobytes()
-        try:
-            batch = parse_block(block, layout, None if layout.source.labelled else offsets.__getitem__)
-        except BadLine as bad:
-            raise layout.source.error(bad.problem, f"the line at byte {offsets[bad.line]}") from None
-        yield dataclasses.replace(batch, source_bytes=len(block))
 
 
 def _is_one_value(head: bytes, source: Source) -> bool:
@@ -170,21 +147,3 @@ def _offsets(block: bytes, offset: int) -> Callable[[Array], Array]:
 def _lines_before(file: BinaryIO, offset: int) -> int:
     file.seek(0)
     return sum(count_line_feeds(file.read(min(BATCH_BYTES, offset - at))) for at in range(0, offset, BATCH_BYTES))
-
-
-def _take_keys(keyed: bytes) -> tuple[Array, Strings]:
-    lines = split_lines(keyed)
-    (keys, rest), _ = split_fields(lines, b"\t", 2)
-    offsets = np.empty(len(lines), np.int64)
-    _read_numbers(keys.data, keys.starts, keys.ends, offsets)
-    line_feeds = np.append(lines.starts[1:], len(keyed) + (not keyed.endswith(b"\n"))) - 1
-    return offsets, Strings(rest.data, rest.starts, line_feeds)  # with their CRs, as they are in the file
-
-
-@kernel
-def _read_numbers(data: Array, starts: Array, ends: Array, numbers: Array) -> None:
-    for row in range(len(starts)):
-        number = 0
-        for at in range(starts[row], ends[row]):
-            number = number * 10 + (data[at] & 15)
-        numbers[row] = number

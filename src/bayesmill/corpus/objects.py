@@ -1,6 +1,5 @@
 """JSON objects, one on each line or all in one array."""
 
-import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,14 +9,18 @@ import numpy as np
 
 from bayesmill.corpus.batch import Batch, Cells, Strings
 from bayesmill.corpus.cells import as_text
-from bayesmill.corpus.columns import SAMPLE_ROWS, Columns, named_columns
+from bayesmill.corpus.columns import Columns, named_columns
 from bayesmill.corpus.rows import Rows, to_batch
+from bayesmill.corpus.samples import SAMPLE_ROWS
 from bayesmill.corpus.scanner import is_blank, split_lines
 from bayesmill.corpus.source import Source
 from bayesmill.corpus.streams import BadLine
 
 _ARRAY_BATCH = 4096
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_NOT_RECORDS = (
+    "expected an array of objects, or one object on each line: save it as either (in pandas, with orient='records')"
+)
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,16 @@ def parse_value(line: str) -> Any:
         return error
 
 
-def describe(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns]:
-    """The parser and the columns for a file that starts with these values."""
+def describe_lines(lines: Sequence[str], source: Source) -> tuple[JsonLines, Columns]:
+    """The parser and the columns for a file that starts with these lines."""
+    values = list(map(parse_value, lines))
+    members = values[0].values() if len(values) == 1 and isinstance(values[0], dict) else ()
+    if members and all(isinstance(member, list | dict) for member in members):  # a whole table, not a record
+        raise source.error(_NOT_RECORDS)
+    return _describe(values, source)
+
+
+def _describe(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns]:
     objects = [value for value in values if isinstance(value, dict)]
     if not objects:
         raise source.error('expected JSON objects such as {"label": ..., "text": ...}: fix the file, or pass --format')
@@ -88,15 +99,15 @@ def read_array(text: str, source: Source, located: bool) -> Iterator[Batch]:
     except (ValueError, RecursionError) as error:
         raise source.error(f"this JSON cannot be read ({error})") from None
     if not isinstance(values, list):
-        raise source.error("expected an array of objects, or one object on each line: save it as either")
+        raise source.error(_NOT_RECORDS)
     if not values:
         return
-    _, columns = describe(values[:SAMPLE_ROWS], source)
+    _, columns = _describe(values[:SAMPLE_ROWS], source)
     for start in range(0, len(values), _ARRAY_BATCH):
         some = values[start : start + _ARRAY_BATCH]
         try:
             rows = _rows(some, range(start + 1, start + 1 + len(some)), columns)
-            yield to_batch(rows, columns, source, (lambda numbers: numbers) if located else None)
+            yield to_batch(rows, columns, source, np.asarray if located else None)
         except BadLine as bad:
             raise source.error(bad.problem, f"record {bad.line}") from None
 
@@ -109,8 +120,7 @@ def _rows(values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows
     fields = {at: Strings.of(as_text(value.get(names[at])) for value in objects) for at in columns.used}
     kept = np.array([line for line, problem in zip(lines, problems, strict=True) if not problem], np.int64)
     first = next((BadLine(line, problem) for line, problem in zip(lines, problems, strict=True) if problem), None)
-    rows = Rows(fields, kept, lambda: _table(objects, columns))
-    return dataclasses.replace(rows, malformed=len(values) - len(objects), first_malformed=first)
+    return Rows(fields, kept, lambda: _table(objects, columns), len(values) - len(objects), first)
 
 
 def _problem_with(value: Any, text_keys: list[str]) -> str | None:

@@ -11,7 +11,7 @@ from bayesmill.corpus.rows import Rows, distinct_names
 from bayesmill.corpus.scanner import CR, LF, QUOTE, SPACE, as_array, count_line_feeds, is_blank, mask_between
 from bayesmill.corpus.source import RECORD_LIMIT
 from bayesmill.corpus.streams import BadLine
-from bayesmill.corpus.strings import join
+from bayesmill.corpus.strings import as_lines
 from bayesmill.kernel import Array, inline, kernel, trailing_zeros
 
 _MALFORMED, _UNFINISHED, _LONE_CR = -1, -2, -3  # in place of a record's number of fields
@@ -33,7 +33,7 @@ class Quoted:
         blank = is_blank(records, self.delimiter.encode() + b'"') & (widths > 0) & (columns.width > 1)
         good = (widths == columns.width) & ~blank
         malformed = np.flatnonzero(~good & ~blank)
-        whole = records.data[:finished] if good.all() else join([records.take(good)], b"").data
+        whole = records.data[:finished] if good.all() else as_lines(records.take(good)).data
         wanted = columns.used if columns.label is not None else list(range(columns.width))
         fields = self._fields(whole, columns.width, wanted)
 

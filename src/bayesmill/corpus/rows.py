@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus.batch import Batch, Cells, Coded, Strings
-from bayesmill.corpus.columns import Columns, clean
+from bayesmill.corpus.columns import Columns
+from bayesmill.corpus.samples import clean
 from bayesmill.corpus.source import RECORD_LIMIT, TOO_LONG, Source
 from bayesmill.corpus.streams import BadLine
 from bayesmill.corpus.strings import coded, join, numerals, repeated

@@ -72,6 +72,14 @@ def find_byte(data: Array, at: int, end: int, byte: int) -> int:
     return at if at < end else end
 
 
+@inline
+def starts_with(data: Array, at: int, end: int, prefix: Array) -> bool:
+    same = 0
+    while same < len(prefix) and at + same < end and data[at + same] == prefix[same]:
+        same += 1
+    return same == len(prefix)
+
+
 @kernel
 def _count_line_feeds(data: Array) -> int:
     count, whole = 0, len(data) - len(data) % _STRIDE

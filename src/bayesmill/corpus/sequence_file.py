@@ -14,10 +14,11 @@ import numpy as np
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.scanner import starts_with
 from bayesmill.corpus.sequence_file_codecs import CODECS, MOST_BYTES, TOO_LARGE, DamageError, expand
 from bayesmill.corpus.sequence_file_writables import Writables, read_unsigned, read_vint
 from bayesmill.errors import BayesmillError
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Array, kernel
 
 MAGIC = b"SEQ\x06"
 ESCAPE = b"\xff\xff\xff\xff"  # a record length of -1: the file's own sixteen bytes follow
@@ -155,11 +156,11 @@ class SequenceFileReader:
         if self.header.codec is None:
             yield keys, values
             return
-        packed, expanded, size = values.data.data, [], 0
+        expanded, size = [], 0
         window_end, opening = self._at, self._at - int(values.ends[-1])
-        for row, (start, end) in enumerate(zip(values.starts.tolist(), values.ends.tolist(), strict=True), 1):
+        for row, (packed, end) in enumerate(zip(values.views(), values.ends.tolist(), strict=True), 1):
             self._at = opening + end
-            expanded.append(expand(self.header.codec, packed[start:end]))
+            expanded.append(expand(self.header.codec, packed))
             size += len(expanded[-1])
             if size >= WINDOW_BYTES or row == len(values):
                 yield keys.take(slice(row - len(expanded), row)), Strings.of_bytes(expanded)
@@ -210,20 +211,12 @@ def _scan(data: Array, sync: Array, range_end: int, spans: Array) -> tuple[int, 
             key = at + PREFIX_BYTES
             spans[count, 0], spans[count, 1], spans[count, 2] = key, key + key_length, key + length
             count += 1
-        elif not _starts_with(data, at, sync):
+        elif not starts_with(data, at, len(data), sync):
             return count, at, 0, BAD_SYNC
         elif at >= range_end:
             return count, at, 0, RANGE_ENDS
         at += due
     return count, at, PREFIX_BYTES, WINDOW_ENDS
-
-
-@inline
-def _starts_with(data: Array, at: int, prefix: Array) -> bool:
-    difference = 0
-    for offset in range(len(prefix)):
-        difference |= data[at + offset] ^ prefix[offset]
-    return difference == 0
 
 
 @kernel

@@ -12,8 +12,8 @@ from bayesmill.corpus.scanner import is_utf8
 from bayesmill.corpus.sequence_file import Records, open_sequence_file
 from bayesmill.corpus.sequence_file_writables import TEXT
 from bayesmill.corpus.source import SHARD_BYTES, Shard, Source
-from bayesmill.corpus.streams import BadLine, to_utf8
-from bayesmill.corpus.strings import join
+from bayesmill.corpus.streams import BadLine, each_to_utf8
+from bayesmill.corpus.strings import as_lines
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 
@@ -50,15 +50,9 @@ class TextShard:
 
     def _decoded(self, texts: Strings) -> Strings:
         """Text is meant to be UTF-8, but Mahout fills it with the bytes of any file."""
-        if self.source.options.encoding == "utf-8" and is_utf8(join([texts], b"").data.tobytes()):
+        if self.source.options.encoding == "utf-8" and is_utf8(as_lines(texts).data.data):
             return texts
-        decoded = []
-        for row, (start, end) in enumerate(zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)):
-            try:
-                decoded.append(to_utf8(texts.data[start:end].tobytes(), self.source.options))
-            except BadLine as bad:
-                raise BadLine(row, bad.problem) from None
-        return Strings.of_bytes(decoded)
+        return each_to_utf8(texts, self.source.options)
 
 
 def shards(source: Source) -> Sequence[Shard]:
@@ -72,7 +66,7 @@ def byte_ranges(size: int) -> list[tuple[int, int]]:
 
 def second_parts(keys: Strings) -> tuple[Strings, Array]:
     """What follows each key's first slash, up to the next one, and how many slashes the key has."""
-    packed = join([keys], b"")
+    packed = as_lines(keys)
     slashes = np.append(np.flatnonzero(packed.data == SLASH), [len(packed.data)] * 2)
     first, beyond = np.searchsorted(slashes, packed.starts), np.searchsorted(slashes, packed.ends)
     spans = np.minimum([slashes[first] + 1, slashes[first + 1]], packed.ends) - packed.starts + keys.starts

@@ -34,7 +34,7 @@ class SequenceFileWriter:
         if self._compression == "BLOCK":
             self._write_blocks(keys.raw, values.raw)
         elif self._compression == "RECORD":
-            packed = [zlib.compress(value, FASTEST) for value in _pieces(values.raw)]
+            packed = [zlib.compress(value, FASTEST) for value in values.raw.views()]
             self._write_records(keys.raw, Strings.of_bytes(packed))
         else:
             self._write_records(keys.raw, values.raw)
@@ -57,18 +57,13 @@ class SequenceFileWriter:
             rows = slice(*np.searchsorted(block_of, [block, block + 1]).tolist())
             self._stream.write(self._sync + vint_bytes(rows.stop - rows.start))
             for column in (keys, values):
-                pieces = _pieces(column.take(rows))
+                pieces = column.take(rows).views()
                 for buffer in (b"".join(vint_bytes(len(piece)) for piece in pieces), b"".join(pieces)):
                     self._stream.write(_sized(zlib.compress(buffer, FASTEST)))
 
 
 def _sized(content: bytes) -> bytes:
     return vint_bytes(len(content)) + content
-
-
-def _pieces(strings: Strings) -> list[memoryview]:
-    data = strings.data.data
-    return [data[start:end] for start, end in zip(strings.starts.tolist(), strings.ends.tolist(), strict=True)]
 
 
 def _sizes(keys: Strings, values: Strings) -> Array:

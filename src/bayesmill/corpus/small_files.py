@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.batch import Batch
-from bayesmill.corpus.delimited import FASTTEXT_MARK, Delimited
+from bayesmill.corpus.delimited import Delimited
+from bayesmill.corpus.fasttext import FASTTEXT_MARK
 from bayesmill.corpus.formats import read_stream, text_layout
 from bayesmill.corpus.layout import LineLayout
 from bayesmill.corpus.lines import parse_block

@@ -19,7 +19,7 @@ RECORD_LIMIT = 128 << 20
 TOO_LONG = f"the record is longer than the limit of {RECORD_LIMIT >> 20} MiB: cut it into smaller ones"
 
 PARTITION = re.compile(r"(\w+)=(.*)")
-_COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz")
+COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -69,4 +69,4 @@ class Source:
 def suffix_of(path: str) -> str:
     """The extension in lower case, not counting that of a compressor."""
     stem, dot, suffix = path.lower().rpartition(".")
-    return suffix_of(stem) if dot + suffix in _COMPRESSED else dot + suffix if dot else ""
+    return suffix_of(stem) if dot + suffix in COMPRESSED else dot + suffix if dot else ""

@@ -1,6 +1,5 @@
 """List, open and write paths: local ones, `-` for standard input, and `hdfs://` URLs."""
 
-import functools
 import glob
 import io
 import os
@@ -13,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from bayesmill.errors import BayesmillError, import_extra
+from bayesmill.errors import BayesmillError
 
 _HDFS_URL = re.compile(r"((?:hdfs|viewfs)://[^/]*)(.*)", re.DOTALL)
 _BUFFER_BYTES = 1 << 16
@@ -84,8 +83,10 @@ def matches(pattern: str) -> list[str]:
 def open_file(path: str) -> BinaryIO:
     """Open for reading. Use it within `explained`."""
     if is_remote(path):
+        from bayesmill.corpus.hdfs import HdfsFile
+
         client, inner = hdfs_client(path)
-        return cast(BinaryIO, io.BufferedReader(_HdfsFile(client.read(inner)), _BUFFER_BYTES))
+        return cast(BinaryIO, io.BufferedReader(HdfsFile(client.read(inner)), _BUFFER_BYTES))
     return open(0 if path == "-" else path, "rb", _BUFFER_BYTES, closefd=path != "-")
 
 
@@ -100,7 +101,9 @@ def read_start(path: str, most: int) -> bytes:
         finally:
             os.close(descriptor)
     with open_file(path) as file:
-        return file.read(min(most, file.seek(0, os.SEEK_END)) + file.seek(0))
+        size = file.seek(0, os.SEEK_END)  # asking for `most` would allocate that much
+        file.seek(0)
+        return file.read(min(most, size))
 
 
 def make_folder(path: str) -> None:
@@ -205,10 +208,12 @@ def _aside_on_disk(path: str, durable: bool) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _aside_on_hdfs(url: str) -> Iterator[BinaryIO]:
+    from bayesmill.corpus.hdfs import HdfsFile
+
     client, target = hdfs_client(url)
     aside = f"{target.rpartition('/')[0]}/{_aside_name()}"
     try:
-        with io.BufferedWriter(_HdfsFile(client.create(aside)), _BUFFER_BYTES) as file:
+        with io.BufferedWriter(HdfsFile(client.create(aside)), _BUFFER_BYTES) as file:
             yield cast(BinaryIO, file)
         client.rename(aside, target, overwrite=True)
     except BaseException:
@@ -223,55 +228,7 @@ def _aside_name() -> str:
 
 def hdfs_client(url: str) -> tuple[Any, str]:
     """The client for a URL, and the path within its file system."""
+    from bayesmill.corpus.hdfs import client_of
+
     cluster, path = _HDFS_URL.findall(url)[0]
-    return _client(cluster), path or "/"
-
-
-@functools.cache
-def _client(cluster: str) -> Any:
-    from bayesmill.corpus.name_nodes import as_in_token
-
-    return import_extra("hdfs_native", "hadoop").Client(as_in_token(None if cluster.endswith("//") else cluster))
-
-
-class _HdfsFile(io.RawIOBase):
-    """hdfs-native's files lack parts of the interface that `io`'s buffers rely on."""
-
-    def __init__(self, file: Any) -> None:
-        self._file, self._position = file, 0
-
-    def readable(self) -> bool:
-        return bool(self._file.readable())
-
-    def writable(self) -> bool:
-        return bool(self._file.writable())
-
-    def seekable(self) -> bool:
-        return self.readable()
-
-    def tell(self) -> int:
-        return self._position
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._file.size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        count = max(0, min(len(buffer), self._file.size - self._position))
-        if count:
-            buffer[:count] = self._file.read_range(self._position, count)
-        self._position += count
-        return count
-
-    def readall(self) -> bytes:
-        return self.read(max(0, self._file.size - self._position)) or b""
-
-    def write(self, data: Any) -> int:
-        self._file.write(bytes(data))
-        self._position += len(data)
-        return len(data)
-
-    def close(self) -> None:
-        if not self.closed:
-            super().close()
-            self._file.close()
+    return client_of(cluster), path or "/"

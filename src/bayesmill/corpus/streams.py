@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from bayesmill.corpus import storage
+from bayesmill.corpus.batch import Strings
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.scanner import count_line_feeds, is_utf8
 from bayesmill.corpus.source import BATCH_BYTES, RECORD_LIMIT, TOO_LONG, Source
@@ -135,6 +136,17 @@ def to_utf8(data: bytes, options: ReadOptions) -> bytes:
         return data.decode(options.encoding, options.encoding_errors).encode(errors="replace")
     except UnicodeDecodeError as error:
         raise _undecodable(error, options.encoding) from None
+
+
+def each_to_utf8(strings: Strings, options: ReadOptions) -> Strings:
+    """The line of an error is the string's index."""
+    recoded = []
+    for row, content in enumerate(strings.views()):
+        try:
+            recoded.append(to_utf8(bytes(content), options))
+        except BadLine as bad:
+            raise BadLine(row, bad.problem) from None
+    return Strings.of_bytes(recoded)
 
 
 def _undecodable(error: UnicodeDecodeError, encoding: str) -> BadLine:

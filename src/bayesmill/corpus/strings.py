@@ -32,6 +32,11 @@ def join(columns: Sequence[Strings], separator: bytes, *, one_line: bool = False
     return Strings(joined, ends - lengths, ends - 1)
 
 
+def as_lines(strings: Strings) -> Strings:
+    """A copy whose `data` holds only the strings, each followed by a line feed."""
+    return join([strings], b"")
+
+
 def coded(strings: Strings) -> Coded:
     codes, firsts = np.empty(len(strings), np.int32), np.empty(len(strings), np.int64)
     slots = np.zeros(2 << len(strings).bit_length(), np.int32)

@@ -67,10 +67,8 @@ class ParquetWriter(Writer):
         arrays = []
         for column, field in zip(columns, self._writer.schema, strict=True):
             try:
-                is_text = field.type == pyarrow.large_string()
-                arrays.append(
-                    _as_arrow(as_strings(column) if is_text and _is_mixed(column) else column).cast(field.type)
-                )
+                must_be_text = field.type == pyarrow.large_string() and _is_mixed(column)
+                arrays.append(_as_arrow(as_strings(column) if must_be_text else column).cast(field.type))
             except pyarrow.ArrowException:
                 raise BayesmillError(
                     f"the column {field.name} changes its type after record {self.records}: write .jsonl or .csv"
@@ -141,10 +139,8 @@ class ExcelWriter(Writer):
 
 def _as_values(column: Cells) -> list[Any]:
     if isinstance(column, np.ndarray) and column.dtype.kind == "f":
-        return column.astype(np.float64).round(DECIMALS).tolist()  # type: ignore[no-any-return]
-    if isinstance(column, list):
-        return column
-    return column.tolist()  # type: ignore[no-any-return]
+        column = column.astype(np.float64).round(DECIMALS)
+    return column if isinstance(column, list) else list(column.tolist())
 
 
 def _objects(table: dict[str, Cells]) -> list[str]:

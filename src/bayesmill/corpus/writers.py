@@ -3,14 +3,14 @@
 import gzip
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
 
 from bayesmill.corpus.batch import Batch, Cells, Coded, Strings
 from bayesmill.corpus.cells import as_text
-from bayesmill.corpus.source import suffix_of
+from bayesmill.corpus.source import COMPRESSED, suffix_of
 from bayesmill.corpus.storage import write_aside
 from bayesmill.corpus.strings import join, numerals
 from bayesmill.errors import BayesmillError
@@ -32,7 +32,9 @@ class Writer:
     """Takes batches in order. Before the given columns come the table's own, if they are kept, or else the id."""
 
     def __init__(self, file: BinaryIO, ids: bool = True, keep_tables: bool = False) -> None:
-        self.file, self.records, self.names = file, 0, cast(list[str], [])
+        self.file = file
+        self.records = 0
+        self.names: list[str] = []
         self._ids, self._keep_tables, self._is_table = ids, keep_tables, False
 
     def write(self, batch: Batch, columns: Mapping[str, Column]) -> None:
@@ -106,18 +108,14 @@ def open_writer(path: str | os.PathLike[str] | None, ids: bool = True) -> Iterat
     """Write to standard output, or to a file that appears once it is complete."""
     path = "-" if path is None else os.fspath(path)
     suffix = suffix_of(path)
-    compressed = path.lower().endswith((".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz"))
-    if suffix in _NOT_WRITTEN or (compressed and (suffix in (".parquet", ".xlsx") or not path.lower().endswith(".gz"))):
+    if suffix in _NOT_WRITTEN or (suffix in (".parquet", ".xlsx") and path.lower().endswith(COMPRESSED)):
         raise BayesmillError(f"cannot write {path}: end its name in .tsv, .csv, .jsonl (and .gz), .parquet or .xlsx")
     kind = TsvWriter
     if suffix in _TABLE_WRITERS:
         from bayesmill.corpus import table_writers
 
         kind = getattr(table_writers, _TABLE_WRITERS[suffix])
-    with ExitStack() as stack:
-        file = stack.enter_context(write_aside(path))
-        if compressed:
-            file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0)))
+    with open_output(path) as file:
         writer = kind(file, ids, keep_tables=names_format(path))
         try:
             yield writer
@@ -125,3 +123,13 @@ def open_writer(path: str | os.PathLike[str] | None, ids: bool = True) -> Iterat
             writer.close(complete=False)
             raise
         writer.close(complete=True)
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[BinaryIO]:
+    """Like `write_aside`, but a name that ends in .gz is compressed."""
+    is_gzip = path.lower().endswith(".gz")
+    if path.lower().endswith(COMPRESSED) and not is_gzip:
+        raise BayesmillError(f"cannot write {path}: to compress it, end its name in .gz")
+    with write_aside(path) as file, gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzip else nullcontext(file) as out:
+        yield cast(BinaryIO, out)

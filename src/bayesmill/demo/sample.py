@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bayesmill.corpus import write_aside
+from bayesmill.corpus import storage, write_aside
 from bayesmill.errors import BayesmillError
 
 TRAIN = Path(__file__).with_name("train.tsv")
@@ -14,9 +14,9 @@ def copy_sample(folder: str) -> list[Path]:
     """These are common names, so a file of the user's own is never replaced."""
     copies = {Path(folder, source.name): source.read_bytes() for source in (TRAIN, TEST)}
     for copy, content in copies.items():
-        if copy.exists() and copy.read_bytes() != content:
+        if copy.exists() and not (copy.is_file() and copy.read_bytes() == content):
             raise BayesmillError(f"{copy} already exists: give --copy-to another folder")
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    storage.make_folder(str(Path(folder)))
     for copy, content in copies.items():
         with write_aside(str(copy)) as file:
             file.write(content)

@@ -46,7 +46,8 @@ def read_vectors(path: str) -> Iterator[Table]:
     if status and status.size is None:
         raise source.error("word vectors are read twice, so they cannot come from a pipe: save them to a file")
     with open_stream(source) as stream:
-        stream.file.read(len(stream.head) - len(head := stream.head.removeprefix(codecs.BOM_UTF8)))
+        head = stream.head.removeprefix(codecs.BOM_UTF8)
+        stream.file.read(len(stream.head) - len(head))
         promised, tables = _open_rows(stream.file, head, source)
         count = 0
         for table in tables:

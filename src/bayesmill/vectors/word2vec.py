@@ -10,7 +10,7 @@ from typing import IO
 
 from bayesmill.corpus import Corpus, storage
 from bayesmill.corpus.batch import Batch
-from bayesmill.corpus.strings import join
+from bayesmill.corpus.strings import as_lines
 from bayesmill.errors import BayesmillError, import_extra
 from bayesmill.progress import progress
 from bayesmill.text import Analyzer
@@ -82,7 +82,7 @@ def _write_tokens(corpus: Corpus, options: EmbedOptions, jobs: int, file: IO[byt
     )
 
     def lines(batch: Batch) -> tuple[bytes, int]:
-        parts = [join([tokens], b"").data.tobytes() for tokens in analyzer.token_texts(batch.texts)]
+        parts = [as_lines(tokens).data.tobytes() for tokens in analyzer.token_texts(batch.texts)]
         return b"".join(parts), batch.source_bytes
 
     with progress("Tokenising", corpus.size) as advance:

@@ -13,7 +13,6 @@ from bayesmill.text import Analyzer
 from bayesmill.vectors.files import Table
 
 HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
-_CHINESE_WORD = re.compile(f"[{HAN}]{{2}}")
 _CHINESE_SHARE = 0.05  # vectors for other languages have a few Chinese words too
 
 
@@ -64,7 +63,8 @@ class WordVectors:
 
 def are_chinese(words: list[str]) -> bool:
     """Whether these include enough words of several characters that only a segmenter would find."""
-    return sum(bool(_CHINESE_WORD.match(word)) for word in words) > _CHINESE_SHARE * len(words)
+    chinese_word = re.compile(f"[{HAN}]{{2}}")  # not at import: a range this wide is slow to compile
+    return sum(bool(chinese_word.match(word)) for word in words) > _CHINESE_SHARE * len(words)
 
 
 def unit(matrix: Array) -> Array:
