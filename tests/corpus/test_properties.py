@@ -174,9 +174,16 @@ def test_join_and_code(rows):
     flat = str.maketrans("\t\r\n", "   ")
     lines = "".join("\t".join(cell.translate(flat) for cell in row) + "\n" for row in rows)
     assert strings.join(columns, b"\t", one_line=True).data.tobytes().decode() == lines
+    copied = strings.as_lines(columns[1].take(slice(None, None, -1)))
+    assert copied.tolist() == [row[1] for row in reversed(rows)]
+    assert copied.data.tobytes().decode() == "".join(f"{row[1]}\n" for row in reversed(rows))
     coded = strings.coded(columns[0])
     assert coded.tolist() == [row[0] for row in rows]
     assert len(set(coded.names)) == len(coded.names)
+
+
+def test_codes_heed_zero_bytes_and_the_end_of_the_buffer():
+    assert strings.coded(Strings.of(["ab", "\0ab", "x" * 9, "x" * 9, "ab"])).codes.tolist() == [0, 1, 2, 2, 0]
 
 
 @given(st.lists(st.integers(-(2**63), 2**63 - 1)), st.lists(st.integers(-(10**9), 10**9)))

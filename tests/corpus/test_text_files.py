@@ -1,6 +1,8 @@
 import gzip
 import io
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -234,3 +236,17 @@ def test_lines_fed_by_hadoop_lose_their_header_and_are_placed_by_offset(save, re
 def test_the_first_of_two_delimiters_ends_the_label(save, read, delimiter, other):
     path = save("data", f"a{delimiter}one{other}two\nb{delimiter}three{other}four\n")
     assert read(path) == [("a", f"one{other}two"), ("b", f"three{other}four")]
+
+
+def test_reading_and_writing_tsv_imports_nothing_heavy(save, tmp_path):
+    script = """
+import sys
+from bayesmill.corpus import ReadOptions, open_corpus, open_writer
+with open_writer(sys.argv[2]) as writer:
+    for batch in open_corpus(sys.argv[1:2], ReadOptions(), labelled=True).batches():
+        writer.write(batch, {"label": batch.labels, "text": batch.texts})
+print(*{"pyarrow", "numpy.ma", "python_calamine", "statistics"} & sys.modules.keys())
+"""
+    command = [sys.executable, "-c", script, save("a.tsv", lines("{}\t{}\n")), tmp_path / "out.tsv"]
+    subprocess.run(command, check=True)  # this run may have to compile
+    assert subprocess.check_output(command).split() == []

@@ -53,6 +53,8 @@ def to_batch(rows: Rows, columns: Columns, source: Source, place_of: Callable[[A
     labels = coded(field(columns.label))
     names = [clean(name) for name in labels.names]
     problems = [_problem_with(name) for name in names]
+    if names == labels.names and not (rows.malformed or any(problems) or _header_label(columns) in names):
+        return Batch(texts, labels, ids)  # as nearly always, no row needs another look
     bad = np.array([problem is not None for problem in problems], np.bool_)[labels.codes]
     unlabelled = BadLine(rows.lines[bad.argmax()], str(problems[labels.codes[bad.argmax()]])) if bad.any() else None
     _refuse([rows.first_malformed, unlabelled], source)
@@ -88,10 +90,14 @@ def _repeated_headers(labels: Coded, rows: Rows, columns: Columns) -> Array:
     """Files that were joined with `cat` have their header more than once."""
     found = np.zeros(len(rows.lines), np.bool_)
     names = dict(enumerate(columns.names or ()))
-    for code in (code for code, name in enumerate(labels.names) if name == names.get(columns.label or 0)):
+    for code in (code for code, name in enumerate(labels.names) if name == _header_label(columns)):
         for row in np.flatnonzero(labels.codes == code).tolist():
             found[row] = all(clean(rows.fields[at][row]) == names[at] for at in columns.used)
     return found
+
+
+def _header_label(columns: Columns) -> str | None:
+    return dict(enumerate(columns.names or ())).get(columns.label or 0)
 
 
 def _compact(names: list[str], codes: Array) -> Coded:

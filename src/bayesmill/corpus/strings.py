@@ -1,16 +1,18 @@
 """Whole columns of strings, joined, coded and made from numbers by kernels."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from bayesmill.corpus.batch import Coded, Strings
 from bayesmill.corpus.scanner import CR, LF, SPACE, TAB
-from bayesmill.kernel import Array, inline, kernel, mix
+from bayesmill.kernel import Array, inline, kernel, load_word, mix, store_word
 
 DECIMALS = 6
 _ZERO, _POINT, _MINUS = b"0.-"
 _NUMBER_BYTES = 24
+_SHORT = 16  # bytes: most words and labels
 
 
 def repeated(string: str, count: int) -> Strings:
@@ -34,7 +36,10 @@ def join(columns: Sequence[Strings], separator: bytes, *, one_line: bool = False
 
 def as_lines(strings: Strings) -> Strings:
     """A copy whose `data` holds only the strings, each followed by a line feed."""
-    return join([strings], b"")
+    size = int(strings.ends.sum() - strings.starts.sum()) + len(strings)
+    lines, (starts, ends) = np.empty(size + _SHORT, np.uint8), np.empty((2, len(strings)), np.int64)
+    _copy_lines(strings.data, strings.starts, strings.ends, lines, starts, ends)
+    return Strings(lines[:size], starts, ends)
 
 
 def coded(strings: Strings) -> Coded:
@@ -81,6 +86,21 @@ def _append(data: Array, starts: Array, ends: Array, after: int, one_line: bool,
 
 
 @kernel
+def _copy_lines(data: Array, starts: Array, ends: Array, lines: Array, line_starts: Array, line_ends: Array) -> None:
+    at = 0
+    for row in range(len(starts)):
+        start, length = starts[row], ends[row] - starts[row]
+        if length <= _SHORT and start + _SHORT <= len(data):  # with no loop, whose end would be mispredicted
+            store_word(lines, at, load_word(data, start))
+            store_word(lines, at + 8, load_word(data, start + 8))
+        else:
+            for step in range(np.uint64(length)):
+                lines[np.uint64(at) + step] = data[np.uint64(start) + step]
+        lines[at + length], line_starts[row], line_ends[row] = LF, at, at + length
+        at += length + 1
+
+
+@kernel
 def _read_openings(data: Array, starts: Array, ends: Array, openings: Array) -> None:
     for row in range(len(starts)):
         opening = np.uint64(0)
@@ -90,13 +110,25 @@ def _read_openings(data: Array, starts: Array, ends: Array, openings: Array) -> 
 
 
 @inline
+def _word(data: Array, at: int, end: int) -> Any:
+    """Up to eight bytes of `data[at:end]` as a number. A loop over a label's bytes would be mispredicted."""
+    size = min(end - at, 8)
+    if at + 8 <= len(data):
+        return load_word(data, at) << np.uint64(64 - 8 * size)
+    word = np.uint64(0)
+    for step in range(size):
+        word = word >> np.uint64(8) | np.uint64(data[at + step]) << np.uint64(56)
+    return word
+
+
+@inline
 def _same(data: Array, starts: Array, ends: Array, one: int, other: int) -> bool:
-    length, step = ends[one] - starts[one], 0
-    if length != ends[other] - starts[other]:
+    if ends[one] - starts[one] != ends[other] - starts[other]:
         return False
-    while step < length and data[starts[one] + step] == data[starts[other] + step]:
-        step += 1
-    return bool(step == length)
+    difference = np.uint64(0)
+    for step in range(0, ends[one] - starts[one], 8):
+        difference |= _word(data, starts[one] + step, ends[one]) ^ _word(data, starts[other] + step, ends[other])
+    return not difference
 
 
 @kernel
@@ -105,9 +137,9 @@ def _code(data: Array, starts: Array, ends: Array, slots: Array, codes: Array, f
     distinct, mask = 0, len(slots) - 1
     for row in range(len(starts)):
         digest = np.uint64(0)
-        for at in range(starts[row], ends[row]):
-            digest = digest * np.uint64(257) + np.uint64(data[at] + 1)
-        slot = np.int64(mix(digest)) & mask
+        for at in range(starts[row], ends[row], 8):
+            digest = mix(digest ^ _word(data, at, ends[row]))
+        slot = np.int64(digest) & mask
         while slots[slot] and not _same(data, starts, ends, row, firsts[slots[slot] - 1]):
             slot = (slot + 1) & mask
         if not slots[slot]:
