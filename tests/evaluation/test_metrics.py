@@ -7,7 +7,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from bayesmill.evaluation.metrics import DENSE_LABELS, Evaluation
+from bayesmill.evaluation.label_metrics import DENSE_LABELS
+from bayesmill.evaluation.metrics import Evaluation
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -6,7 +6,8 @@ from rich.cells import cell_len, set_cell_size
 
 from bayesmill.cli.printing import aligned
 from bayesmill.evaluation.comparison import CrossValidation
-from bayesmill.evaluation.metrics import Evaluation, Scores
+from bayesmill.evaluation.label_metrics import Scores
+from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.wording import comparison_table, fold_table, headlines, percent, warnings
 
 _LISTED_CLASSES = 150

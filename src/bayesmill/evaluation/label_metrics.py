@@ -1,0 +1,91 @@
+"""The figures that follow from true and predicted labels. Where scikit-learn defines one, ours is the same."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmill.evaluation.sparse import SparseRows, positions
+from bayesmill.kernel import Array
+
+DENSE_LABELS = 2000  # with more, JSON lists the confusion matrix's cells: its rows would be millions of zeros
+_Z = 1.959963984540054  # 95% of a normal distribution lies this close to its mean
+
+
+class Scores(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+class Confused(NamedTuple):
+    """How many documents with a true label were given a predicted one."""
+
+    label: str
+    predicted: str
+    documents: int
+
+
+class LabelMetrics:
+    """Shares are fractions, and 0 where they are 0 / 0."""
+
+    def __init__(self, confusion: SparseRows, classes: Sequence[str]) -> None:
+        """The rows of `confusion` are true labels, and its columns are positions in `classes`."""
+        predicted_labels = [classes[column] for column in np.unique(confusion.columns).tolist()]
+        self.labels = sorted({*confusion.labels, *predicted_labels})
+        self.unseen_labels = sorted({*confusion.labels} - {*classes})
+        self._true = positions(confusion.labels, self.labels)[confusion.rows]
+        self._predicted = positions(classes, self.labels)[confusion.columns]
+        self._counts = confusion.counts
+
+        support, given = self._sum_by(self._true, self._counts), self._sum_by(self._predicted, self._counts)
+        right = self._sum_by(self._true, self._counts * (self._true == self._predicted))
+        table = np.array([right, right, 2 * right]) / np.maximum([given, support, given + support], 1)
+        rows = zip(self.labels, table.T.tolist(), support.astype(int).tolist(), strict=True)
+        self.per_class = {label: Scores(p, r, f1, documents) for label, (p, r, f1), documents in rows}
+
+        self.documents = int(self._counts.sum())
+        self.accuracy = float(right.sum() / self.documents)
+        self.macro = Scores._make([*table.mean(axis=1).tolist(), self.documents])
+        self.weighted = Scores._make([*(table @ support / self.documents).tolist(), self.documents])
+        chance = float(support @ given) / self.documents**2
+        self.kappa = (self.accuracy - chance) / (1 - chance) if chance < 1 else None
+
+    def _sum_by(self, label: Array, counts: Array) -> Array:
+        return np.bincount(label, counts, len(self.labels))
+
+    @property
+    def macro_f1(self) -> float:
+        return self.macro.f1
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval, which stays sound for few documents and for accuracies near 1."""
+        n, p = self.documents, self.accuracy
+        centre, reach = n * p + _Z**2 / 2, _Z * math.sqrt(n * p * (1 - p) + _Z**2 / 4)
+        return max((centre - reach) / (n + _Z**2), 0.0), min((centre + reach) / (n + _Z**2), 1.0)
+
+    def confusion(self, labels: list[str] | None = None) -> Array:
+        """Rows are true labels and columns predicted ones: all of `self.labels`, or just those given."""
+        labels = self.labels if labels is None else labels
+        place = positions(self.labels, labels)
+        rows, columns = place[self._true], place[self._predicted]
+        shown = (rows >= 0) & (columns >= 0)
+        matrix = np.zeros((len(labels), len(labels)), np.int64)
+        matrix[rows[shown], columns[shown]] = self._counts[shown]
+        return matrix
+
+    def most_confused(self, pairs: int = 10) -> list[Confused]:
+        wrong = np.flatnonzero(self._true != self._predicted)
+        return self._cells(wrong[np.argsort(-self._counts[wrong], kind="stable")[:pairs]])
+
+    def most_mistaken(self, classes: int) -> list[str]:
+        """The labels with the most documents missed, in their usual order: what to show when all cannot be."""
+        missed = self._sum_by(self._true, self._counts * (self._true != self._predicted))
+        return [self.labels[index] for index in np.sort(np.argsort(-missed, kind="stable")[:classes]).tolist()]
+
+    def _cells(self, chosen: Array | slice) -> list[Confused]:
+        cells = np.array([self._true[chosen], self._predicted[chosen], self._counts[chosen]]).T.tolist()
+        return [Confused(self.labels[true], self.labels[predicted], count) for true, predicted, count in cells]
