@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from bayesmill.engines.cluster.outputs import folder_aside, is_one_file
+from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
 from bayesmill.engines.cluster.pack import Pack, python_pack
+from bayesmill.engines.folders import folder_aside
 from bayesmill.engines.hadoop import settings
 from bayesmill.engines.hadoop.client import Transcript
 from bayesmill.engines.hadoop.failures import explain_failure
@@ -116,5 +117,5 @@ def test_only_success_replaces_a_folder(earlier):
 
 def test_a_folder_with_a_users_file_is_never_replaced(earlier):
     (earlier / "thesis.tex").touch()
-    with pytest.raises(BayesmillError, match=r"holds thesis\.tex"), folder_aside(str(earlier)):
-        pass
+    with pytest.raises(BayesmillError, match=r"holds thesis\.tex"):
+        check_replaceable(str(earlier))

@@ -1,16 +1,16 @@
-"""`export` and `import`, from file to file."""
+"""`export` and `import`, from file to file. Each imports only its own format's code, since start-up is most of it."""
 
 from bayesmill.corpus import protect_inputs, write_aside
-from bayesmill.interop.mahout.importer import import_mahout
 from bayesmill.interop.options import ImportOptions
-from bayesmill.interop.text_export import write_text_model
-from bayesmill.interop.text_import import import_text
+from bayesmill.interop.paths import parts_of
 from bayesmill.model import Model
 from bayesmill.model.file import load_model, model_output
 from bayesmill.progress import note
 
 
 def export_model(path: str, output: str) -> None:
+    from bayesmill.interop.text_export import write_text_model
+
     protect_inputs(output, [path])
     model = load_model(path, mapped=False)
     with write_aside(output) as file:
@@ -21,10 +21,16 @@ def export_model(path: str, output: str) -> None:
 
 
 def import_model(path: str, output: str, options: ImportOptions) -> Model:
-    protect_inputs(output, filter(None, (path, options.label_index, options.dictionary, options.frequencies)))
     with model_output(output) as save:
         if options.format == "mahout":
-            return save(import_mahout(path, options))
+            from bayesmill.interop.mahout.importer import Sources, import_mahout
+
+            sources = Sources.of(path, options)
+            protect_inputs(output, sources.files())
+            return save(import_mahout(sources, options))
+        from bayesmill.interop.text_import import import_text
+
+        protect_inputs(output, parts_of(path))
         if options.tokenizer is None:
             note("The model will split texts at white space only; --tokenizer unicode or jieba reads raw text.")
         return save(import_text(path, options.tokenizer or "whitespace", options.encoding))

@@ -14,7 +14,7 @@ from bayesmill.corpus.scanner import CR, LF, SPACE, TAB
 from bayesmill.corpus.streams import BadLine, check_marks, open_stream, to_utf8
 from bayesmill.corpus.strings import coded
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import parts_of
+from bayesmill.interop.paths import parts_of
 from bayesmill.kernel import Array
 from bayesmill.progress import note
 

@@ -11,6 +11,7 @@ import pytest
 from sklearn import metrics
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
+from bayesmill.model import Model
 from bayesmill.model.file import load_model
 from tests.server.conftest import serving  # noqa: F401
 
@@ -212,6 +213,21 @@ def test_train_reads_what_seqdirectory_wrote(texts, bayesmill):
         ("mahout seqdirectory -i nowhere -o out", "no files at nowhere"),
         ("mahout seqdirectory -i tree -o seq", "seq already holds part-m-00000: add -ow"),
         ("mahout seqdirectory -i tree/sport -o tree -ow", "holds an input"),
+        ("mahout seqdirectory -i tree -o tree -ow", "holds an input"),
+        ("mahout seqdirectory -i tree -o tree/sport -ow", "holds an input"),
+        ("mahout seqdirectory -i tree -o tree/sport -ow -xm sequential", "holds an input"),
+        ("mahout seqdirectory -i links -o tree/sport -ow", "holds an input"),
+        ("mahout seq2sparse -i s*/part-* -o seq/../seq -ow", "holds an input"),
+        ("mahout split -i seq -mro seq -rp 10 -ow", "holds an input"),
+        ("mahout split -i seq -tr a -te seq -xm sequential -ss 1 -ow", "holds an input"),
+        ("mahout trainnb -i vectors/tf-vectors -o vectors -ow", "holds an input"),
+        ("mahout trainnb -i vectors/tf-vectors -o model -ow -li model/naiveBayesModel.bin", "is the model's own"),
+        ("mahout trainnb -i vectors/tf-vectors -o model -ow -c -li tree", "it is a folder"),
+        ("mahout testnb -i vectors/tf-vectors -m model -l k*/labels -o kept -ow", "holds an input"),
+        (IMPORT + " -o model/naiveBayesModel.bin", "is also an input"),
+        (IMPORT + " -o vectors/dictionary.file-0", "is also an input"),
+        (IMPORT + " -o vectors/df-count/part-r-00000", "is also an input"),
+        ("import kept -o kept/labels", "is also an input"),
         ("mahout seqdirectory -i tree -o out -c klingon", "--charset klingon"),
         ("mahout seqdirectory -i tree -o out -filter com.example.Mine", "--fileFilterClass com.example.Mine is Java"),
         ("mahout seq2sparse -i seq -o out -a org.wltea.IKAnalyzer", "--analyzerName org.wltea.IKAnalyzer is Java"),
@@ -244,6 +260,9 @@ def test_train_reads_what_seqdirectory_wrote(texts, bayesmill):
 def test_a_mistake_is_named_and_changes_nothing(line, message, trained, here, files, bayesmill):
     files.write_vectors("odd", ["/a/1", "/a/2"], [[1, 0], [0, -1]])
     files.write_vectors("unlabelled", ["doc"], [[1]])
+    files.write_tree("kept", {"labels": Path("labels").read_bytes()})
+    Path("links/sport").mkdir(parents=True)
+    Path("links/sport/1").symlink_to(here / "tree/sport/1")
     before = {path: path.is_file() and path.read_bytes() for path in here.rglob("*")}
     assert message in bayesmill(line, fails=True)
     assert {path: path.is_file() and path.read_bytes() for path in here.rglob("*")} == before
@@ -255,6 +274,33 @@ def test_only_ow_clears_a_folder(texts, files, bayesmill):
     assert sorted(path.name for path in Path("out").iterdir()) == ["chunk-0", "notes"]
     bayesmill("mahout seqdirectory -i tree -o out -ow")
     assert sorted(path.name for path in Path("out").iterdir()) == ["_SUCCESS", "part-m-00000"]
+
+
+def test_a_replaced_folder_stays_private(texts, bayesmill):
+    Path("seq").chmod(0o700)
+    bayesmill("mahout seqdirectory -i tree -o seq -ow")
+    assert Path("seq").stat().st_mode & 0o777 == 0o700
+
+
+def test_documents_beside_the_output_are_read(texts, files, bayesmill):
+    bayesmill("mahout seqdirectory -i tree -o tree/sport")
+    assert files.read("tree/sport/part-m-00000") == files.read("seq")
+
+
+@pytest.mark.parametrize("flags", ["", "-ow"])
+def test_a_label_index_deep_in_the_models_folder(flags, table, files, bayesmill):
+    files.write_tree("model", {"more/notes": "mine"})
+    bayesmill(f"mahout trainnb -i train -o model -li model/more/labels {flags}")
+    assert files.read("model/more/labels") == [("a", 0), ("b", 1), ("c", 2)]
+    assert Path("model/more/notes").exists() == (not flags)
+
+
+def test_each_vector_is_scored_once(table, bayesmill, monkeypatch):
+    bayesmill("mahout trainnb -i train -o model -li labels")
+    sizes, score = [], Model.score
+    monkeypatch.setattr(Model, "score", lambda model, batch: sizes.append(len(batch)) or score(model, batch))
+    bayesmill("mahout testnb -i test -m model -l labels -o scores")
+    assert sum(sizes) == 90
 
 
 def test_help_lists_mahouts_flags(bayesmill):

@@ -9,7 +9,7 @@ from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import MapTask, S
-from bayesmill.engines.cluster.outputs import folder_aside, is_one_file
+from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
 from bayesmill.engines.cluster.work import (
     COMPILED,
     SKIPPED_ROWS,
@@ -20,6 +20,7 @@ from bayesmill.engines.cluster.work import (
     Summarising,
     Writing,
 )
+from bayesmill.engines.folders import folder_aside
 from bayesmill.engines.local import report_skipped
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
@@ -60,6 +61,7 @@ class ClusterEngine(ABC):
                 for batch, columns in work.collect(results):
                     writer.write(batch, columns)
         else:
+            check_replaceable(output)
             with folder_aside(output) as folder, self.run(corpus, Job(Writing(task, ids), part_folder=folder)):
                 pass
 

@@ -12,11 +12,12 @@ from pathlib import Path
 from bayesmill.corpus import Corpus, LineLayout, Shard, storage
 from bayesmill.engines.cluster.engine import ClusterEngine, report_counters
 from bayesmill.engines.cluster.inputs import grouped, reachable_shards, task_bytes
-from bayesmill.engines.cluster.outputs import SUCCESS, download, part_files
+from bayesmill.engines.cluster.outputs import download, part_files
 from bayesmill.engines.cluster.pack import CODE, INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
 from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
 from bayesmill.engines.cluster.staging import Staging, local_cache, open_staging
 from bayesmill.engines.cluster.work import COMPILED, RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS, Gathering, Job, Results
+from bayesmill.engines.folders import SUCCESS
 from bayesmill.engines.hadoop import settings
 from bayesmill.engines.hadoop.client import run_client
 from bayesmill.engines.hadoop.failures import error_folder, explain_failure, stop_if_hopeless

@@ -16,7 +16,7 @@ from bayesmill.corpus.sequence_file_writables import Writables, copy_bytes, writ
 from bayesmill.corpus.sequence_file_writer import SequenceFileWriter
 from bayesmill.corpus.source import BATCH_BYTES
 from bayesmill.interop.mahout.dictionary import SPACE
-from bayesmill.interop.mahout.folders import read_records
+from bayesmill.interop.mahout.records import read_records
 from bayesmill.kernel import Array, kernel
 from bayesmill.progress import note
 from bayesmill.text import Analyzer

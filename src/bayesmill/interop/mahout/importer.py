@@ -3,6 +3,7 @@
 import glob
 import os
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from bayesmill.counts import Weighting
 from bayesmill.counts.features import COUNT, SQUARE_ROOT
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.classifier import fit_columns, method_for
-from bayesmill.interop.mahout.folders import parts_of, plain_path, read_records
-from bayesmill.interop.mahout.model_file import read_index, read_model
+from bayesmill.interop.mahout.model_file import model_path, read_index, read_model
+from bayesmill.interop.mahout.records import read_records
 from bayesmill.interop.mahout.weighting import ALL_DOCUMENTS, Frequencies, TermWeights, norm_of, prunes
 from bayesmill.interop.options import ImportOptions
+from bayesmill.interop.paths import is_folder, parts_of, plain_path
 from bayesmill.interop.words import analyzer_named, features_of
 from bayesmill.kernel import Array
 from bayesmill.methods.weights import commonness_of
@@ -25,15 +27,35 @@ from bayesmill.model.training import Recipe
 from bayesmill.text.analyzer import LONGEST_NGRAM
 
 
-def import_mahout(path: str, options: ImportOptions) -> Model:
+class Sources(NamedTuple):
+    """Where the four parts of a model are. All but the first may be folders or globs."""
+
+    model: str
+    labels: str
+    dictionary: str
+    frequencies: str
+
+    @classmethod
+    def of(cls, model: str, options: ImportOptions) -> Self:
+        dictionary = folder = plain_path(str(options.dictionary))
+        if is_folder(folder):
+            dictionary = f"{folder if storage.is_remote(folder) else glob.escape(folder)}/dictionary.file-*"
+        else:
+            folder = os.path.split(dictionary)[0] or "."
+        return cls(model_path(model), str(options.label_index), dictionary, options.frequencies or f"{folder}/df-count")
+
+    def files(self) -> list[str]:
+        return [self.model, *(part for path in self[1:] for part in parts_of(path))]
+
+
+def import_mahout(sources: Sources, options: ImportOptions) -> Model:
     norm = norm_of(options)
     if options.weight == "tf" and prunes(options) and (norm.logarithmic or norm.p == 0):
         raise BayesmillError("Mahout normalises -wt tf twice, which cannot be imported with -lnorm or -n 0")
-    stored = read_model(path)
-    labels = read_index(str(options.label_index), stored.label_count, "labels")
-    dictionary, beside = _dictionary_files(plain_path(str(options.dictionary)))
-    terms = read_index(dictionary, stored.size, "terms")
-    frequencies = _read_frequencies(options.frequencies or f"{beside}/df-count", stored.size)
+    stored = read_model(sources.model)
+    labels = read_index(sources.labels, stored.label_count, "labels")
+    terms = read_index(sources.dictionary, stored.size, "terms")
+    frequencies = _read_frequencies(sources.frequencies, stored.size)
 
     tokenizer = options.tokenizer or ("lucene4" if stored.complementary is None else "lucene")
     analyzer = analyzer_named(tokenizer, min(1 + max(term.count(" ") for term in terms), LONGEST_NGRAM))
@@ -55,14 +77,6 @@ def import_mahout(path: str, options: ImportOptions) -> Model:
     usable = (idf != 0 if is_tfidf else survives) & (features.tokens > 0)
     weights = weights.take(_commonest_of_each_key(np.flatnonzero(usable[columns]), weights.keys, df))
     return Model(analyzer, weights, tuple(ordered), np.zeros(len(labels), np.int64), Recipe(method, analyzer).settings)
-
-
-def _dictionary_files(path: str) -> tuple[str, str]:
-    """A path or a glob for them, and their folder."""
-    found = storage.status(path)
-    if found and found.is_folder:
-        return f"{path if storage.is_remote(path) else glob.escape(path)}/dictionary.file-*", path
-    return path, os.path.split(path)[0] or "."
 
 
 def _read_frequencies(path: str, size: int) -> Frequencies:

@@ -15,8 +15,9 @@ from bayesmill.corpus import storage
 from bayesmill.corpus.batch import Strings, Vectors
 from bayesmill.corpus.sequence_file_writables import INT, Writables
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import parts_of, plain_path, read_records, write_table
+from bayesmill.interop.mahout.records import read_records, write_table
 from bayesmill.interop.mahout.vectors import dense_vectors, read_vector_stream, rows_of, sparse_vectors
+from bayesmill.interop.paths import is_folder, parts_of, plain_path
 from bayesmill.kernel import Array
 
 MODEL_FILE = "naiveBayesModel.bin"
@@ -42,11 +43,14 @@ def check_size(size: int, source: str) -> None:
         raise BayesmillError(f"{source}: vectors of {size:,} columns are over the limit of {MOST_COLUMNS:,}")
 
 
-def read_model(path: str) -> MahoutModel:
-    """From the file, or the folder that holds it."""
+def model_path(path: str) -> str:
+    """The file, given it or the folder that holds it."""
     path = plain_path(path)
-    found = storage.status(path)
-    path = f"{path.rstrip('/')}/{MODEL_FILE}" if found and found.is_folder else path
+    return f"{path.rstrip('/')}/{MODEL_FILE}" if is_folder(path) else path
+
+
+def read_model(path: str) -> MahoutModel:
+    path = model_path(path)
     with storage.explained(path), storage.open_file(path) as file:
         content = file.read()
     alpha = ALPHA.unpack_from(content)[0] if len(content) > ALPHA.size else 0

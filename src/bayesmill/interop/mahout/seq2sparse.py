@@ -16,10 +16,12 @@ from bayesmill.counts.features import normalise, projected, weighed_runs
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.dictionary import Dictionary, choose_terms
 from bayesmill.interop.mahout.documents import STRING_TUPLE, Documents, tokenise
-from bayesmill.interop.mahout.folders import mark_complete, output_folder, parts_of, write_records, write_table
+from bayesmill.interop.mahout.folders import mark_complete, output_folder
 from bayesmill.interop.mahout.options import Seq2Sparse
+from bayesmill.interop.mahout.records import write_records, write_table
 from bayesmill.interop.mahout.vectors import VECTOR, keep_entries, sparse_vectors
 from bayesmill.interop.mahout.weighting import ALL_DOCUMENTS, Frequencies, TermWeights, norm_of, prunes
+from bayesmill.interop.paths import parts_of
 from bayesmill.kernel import Array
 from bayesmill.progress import note, progress
 from bayesmill.text import Analyzer

@@ -3,6 +3,7 @@
 import codecs
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,35 +12,31 @@ from bayesmill.corpus.batch import Strings
 from bayesmill.corpus.sequence_file import WINDOW_BYTES
 from bayesmill.corpus.sequence_file_codecs import MOST_BYTES
 from bayesmill.corpus.sequence_file_writables import TEXT, Writables
+from bayesmill.engines.folders import SUCCESS, WORKSHOP_PREFIX
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import (
-    HIDDEN,
-    is_within,
-    mark_complete,
-    name_of,
-    output_folder,
-    plain_path,
-    write_records,
-)
+from bayesmill.interop.mahout.folders import mark_complete, names_in, output_folder
 from bayesmill.interop.mahout.options import SeqDirectory
+from bayesmill.interop.mahout.records import write_records
+from bayesmill.interop.paths import HIDDEN, is_folder, name_of, no_files_at, place_in, plain_path
 from bayesmill.progress import note, progress
 from bayesmill.threads import in_order
 
 DEEPEST = 32
 REMOTE_READERS = 8  # a small file on HDFS costs round trips, not work
 LONGEST_FILE = MOST_BYTES // 4  # so that its record is within the limit, however decoding makes it grow
+_OWN_OUTPUT = re.compile(rf"\.?(chunk-\d+|part-m-\d+|{SUCCESS})(\.crc)?")
 
 
 def seqdirectory(options: SeqDirectory) -> None:
     sequential, root = options.method == "sequential", plain_path(options.input)
-    found = storage.status(root)
-    files = list(_walk(root, "", options)) if found and found.is_folder else [(root, "/" + name_of(root))]
-    if not found or not files:
-        raise BayesmillError(
-            f"there are no files at {root}: check the path, and start it with hdfs:// if it is on HDFS"
-        )
+    files = list(_walk(root, "", options)) if is_folder(root) else [(root, "/" + name_of(root))]
+    if not files or not storage.status(root):
+        raise no_files_at(root)
+    inputs = [root]
+    if not all(map(_OWN_OUTPUT.fullmatch, names_in(plain_path(options.output)))):  # else spare the slow search
+        inputs += [path for path, _ in files]
 
-    with output_folder(options.output, options.overwrite, ("chunk-", "part-"), [root]) as folder:
+    with output_folder(options.output, options.overwrite, ("chunk-", "part-"), inputs) as folder:
         for number, windows in itertools.groupby(_windows(files, options), lambda window: window[0]):
             name = f"chunk-{number}" if sequential else f"part-m-{number:05}"
             with write_records(f"{folder}/{name}", TEXT, TEXT, options.compression) as writer:
@@ -54,15 +51,18 @@ def _walk(folder: str, key: str, options: SeqDirectory) -> Iterator[tuple[str, s
     """Mahout's sequential mode takes every file but Hadoop's checksums; its MapReduce mode skips hidden ones."""
     if key.count("/") > DEEPEST:
         raise BayesmillError(f"{folder} lies too deep: remove the link that leads back to a folder above it")
-    for name, is_folder in storage.children(folder):
+    is_output = place_in(options.output, folder) == "."
+    for name, is_nested in storage.children(folder):
         if name.startswith(HIDDEN) and (options.method != "sequential" or name.endswith(".crc")):
+            continue
+        if name.startswith(WORKSHOP_PREFIX) or (is_output and _OWN_OUTPUT.fullmatch(name)):  # an earlier run's
             continue
         # Names that are not UTF-8 must stay distinct, or their labels and documents would be joined.
         path, own_key = f"{folder}/{name}", f"{key}/{os.fsencode(name).decode(errors='backslashreplace')}"
-        if not is_folder:
-            yield path, own_key
-        elif not (is_within(path, options.output) and is_within(options.output, path)):  # an earlier run's output
+        if is_nested:
             yield from _walk(path, own_key, options)
+        else:
+            yield path, own_key
 
 
 def _windows(files: list[tuple[str, str]], options: SeqDirectory) -> Iterator[tuple[int, list[str], list[bytes]]]:

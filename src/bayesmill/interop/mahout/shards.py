@@ -13,8 +13,8 @@ from bayesmill.corpus.sequence_file_shards import byte_ranges, second_parts
 from bayesmill.corpus.sequence_file_writables import Writables
 from bayesmill.corpus.strings import coded, repeated
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import read_records
 from bayesmill.interop.mahout.model_file import MOST_MASS, check_size
+from bayesmill.interop.mahout.records import read_records
 from bayesmill.interop.mahout.vectors import read_vectors
 
 

@@ -10,16 +10,10 @@ import numpy as np
 from bayesmill.corpus import storage
 from bayesmill.corpus.sequence_file import MAGIC, open_sequence_file
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import (
-    is_within,
-    mark_complete,
-    name_of,
-    output_folder,
-    parts_of,
-    read_records,
-    write_records,
-)
+from bayesmill.interop.mahout.folders import mark_complete, output_folder
 from bayesmill.interop.mahout.options import Split
+from bayesmill.interop.mahout.records import read_records, write_records
+from bayesmill.interop.paths import name_of, parts_of, place_in
 from bayesmill.kernel import Array
 from bayesmill.progress import note
 
@@ -39,7 +33,7 @@ def split(options: Split) -> None:
 
 def _split_each(parts: list[str], training: str, test: str, options: Split, random: np.random.Generator) -> Array:
     names = tuple(map(name_of, parts))
-    if is_within(training, test) or is_within(test, training):
+    if place_in(training, test) or place_in(test, training):
         raise BayesmillError(f"{training} and {test} overlap: name two separate folders")
     if len(set(names)) < len(names):
         raise BayesmillError(f"{options.input} matches files of the same name: split one folder at a time")

@@ -7,10 +7,11 @@ from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.classifier import label_rows, method_for, vector_model
-from bayesmill.interop.mahout.folders import output_folder, parts_of, plain_path
+from bayesmill.interop.mahout.folders import output_folder
 from bayesmill.interop.mahout.model_file import MODEL_FILE, MahoutModel, write_index, write_model
 from bayesmill.interop.mahout.options import TrainNb
 from bayesmill.interop.mahout.shards import first_vector_size, vector_corpus
+from bayesmill.interop.paths import is_folder, parts_of, place_in, plain_path
 from bayesmill.progress import note
 
 
@@ -18,6 +19,11 @@ def trainnb(options: TrainNb, engine: Engine) -> None:
     parts = parts_of(options.input)
     size, label_index = first_vector_size(parts), plain_path(options.label_index or f"{options.temp_dir}/labelIndex")
     protect_inputs(label_index, parts)
+    # Scripts often keep the label index in the model's folder, and then it must move with that.
+    index_place = place_in(options.output, label_index)
+    if index_place == MODEL_FILE:
+        raise BayesmillError(f"-li {label_index} is the model's own file: name another")
+    index_moves = index_place and (options.overwrite or not is_folder(plain_path(options.output)))
     with output_folder(options.output, options.overwrite, (MODEL_FILE,), parts) as folder:
         counts = engine.count(vector_corpus(parts, size, training=True), CountPlan())
         labels = _labels(counts, options.labels)
@@ -30,8 +36,7 @@ def trainnb(options: TrainNb, engine: Engine) -> None:
         if complementary:
             normalisers = 1 / vector_model(model, labels, method_for(model, True)).weights.scale
         write_model(folder, model, normalisers)
-    # Afterwards, since scripts often keep it in the model's folder.
-    write_index(label_index, labels, options.compression)
+        write_index(f"{folder}/{index_place}" if index_moves else label_index, labels, options.compression)
     note(f"Trained {len(labels):,} labels on {counts.class_documents.sum():,} vectors: {options.output}")
 
 

@@ -1,0 +1,60 @@
+"""A folder of results, which takes its place only when it is complete."""
+
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bayesmill.corpus import storage
+from bayesmill.errors import BayesmillError
+
+SUCCESS = "_SUCCESS"
+WORKSHOP_PREFIX = ".bayesmill-"
+
+
+@contextmanager
+def folder_aside(output: str, *, within: bool = False) -> Iterator[str]:
+    """Give the name of a folder to make and fill, which replaces `output` if the block succeeds.
+
+    With `within`, the folder `output` stays, and only its entries of the same names are replaced.
+    """
+    target = output.rstrip("/") if storage.is_remote(output) else Path(output).resolve().as_posix()
+    site = target if within else posixpath.dirname(target).rstrip("/")
+    workshop = f"{site}/{WORKSHOP_PREFIX}{os.urandom(6).hex()}.tmp"
+    new, old = f"{workshop}/new", f"{workshop}/old"
+    try:
+        storage.make_folder(workshop)
+        _copy_mode(target, workshop)
+        yield new
+        if within:
+            for name in sorted(dict(storage.children(new)), key=SUCCESS.__eq__):
+                _swap(f"{new}/{name}", f"{target}/{name}", f"{old}-{name}")
+        else:
+            _copy_mode(target, new)
+            _swap(new, target, old)
+    except BayesmillError as error:
+        error.args = (str(error).replace(new, output).replace(workshop, output),)  # the name that the user knows
+        raise
+    finally:
+        if storage.status(workshop) and (storage.status(target) or not storage.status(old)):  # never the only copy
+            storage.remove(workshop)
+
+
+def _swap(new: str, target: str, old: str) -> None:
+    """No system renames a folder over another, so this takes two steps. Between them, both are whole."""
+    try:
+        if storage.status(target):
+            storage.rename(target, old)
+        storage.rename(new, target)
+    finally:
+        if storage.status(old) and not storage.status(target):
+            storage.rename(old, target)
+
+
+def _copy_mode(source: str, target: str) -> None:
+    """A private folder stays private."""
+    with suppress(OSError):  # a file system without modes
+        if Path(source).is_dir():
+            shutil.copymode(source, target)
