@@ -56,6 +56,12 @@ def test_health_and_openapi(server):
     assert {"text", "texts"} < set(schema["components"]["schemas"]["PredictRequest"]["properties"])
 
 
+def test_no_page_names_another_host(server):
+    assert server.client.get("/docs").headers["location"] == "openapi.json"
+    for route in "/", "/page.js", "/docs", "/redoc":
+        assert "://" not in server.client.get(route, follow_redirects=True).text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_body_is_json_whatever_its_content_type(server, encoding):
     body = json.dumps({"texts": [SENTENCE]}, ensure_ascii=False).encode(encoding)

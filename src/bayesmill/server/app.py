@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 from pydantic_core import to_json
@@ -41,7 +41,9 @@ def create_app(
     key: str | None = None,
     lifespan: Callable[[FastAPI], AbstractAsyncContextManager[None]] | None = None,
 ) -> Gate:
-    app = FastAPI(title="bayesmill", version=metadata.version("bayesmill"), redoc_url=None, lifespan=lifespan)
+    # FastAPI's own pages of documentation load their scripts from another host.
+    version = metadata.version("bayesmill")
+    app = FastAPI(title="bayesmill", version=version, docs_url=None, redoc_url=None, lifespan=lifespan)
     app.exception_handler(RequestValidationError)(_refuse)
     _add_page(app)
     secured = [Depends(HTTPBearer(auto_error=False))] if key else []  # for OpenAPI: the gate does the checking
@@ -84,6 +86,10 @@ def _add_page(app: FastAPI) -> None:
     @app.get("/page.js", include_in_schema=False)
     async def script() -> Response:
         return Response(javascript, media_type="text/javascript")
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return RedirectResponse("openapi.json")
 
 
 async def _refuse(_: Request, error: RequestValidationError) -> Response:
