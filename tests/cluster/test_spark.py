@@ -55,6 +55,12 @@ def test_two_passes_over_a_table(cli, corpus, local_model, tmp_path):
     assert said.count("Map tasks") == 2
 
 
+def test_skipped_rows_are_reported_once_for_all_jobs(cli, tmp_path):
+    (tmp_path / "rows.tsv").write_text("".join(f"{row % 2}\tword{row}\n" for row in range(20)) + "no tab\n")
+    said = cli("cv", tmp_path / "rows.tsv", "--method", "multinomial", "--skip-bad-rows", *LOCAL).stderr
+    assert (said.count("Map tasks"), said.count("Skipped 1 bad row")) == (3, 1)
+
+
 def test_a_tasks_own_error_reaches_the_user(cli, tmp_path):
     (tmp_path / "bad.tsv").write_bytes(b"a\tfine\n" * 100_000 + b"b\t\xff\n")
     command = ("train", tmp_path / "bad.tsv", "-o", tmp_path / "model")

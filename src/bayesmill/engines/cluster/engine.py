@@ -33,6 +33,7 @@ _IDLE_PYTHON_MB = 320  # the interpreter, Numba, and a few batches
 class ClusterEngine(ABC):
     def __init__(self, options: EngineOptions) -> None:
         self.options = options
+        self._skipped = 0
 
     @abstractmethod
     def run(self, corpus: Corpus, job: Job) -> AbstractContextManager[Results]:
@@ -71,11 +72,12 @@ class ClusterEngine(ABC):
             total: S | None = work.collect(results)
             return total
 
-
-def report_counters(counters: Mapping[str, int]) -> None:
-    for name, value in counters.items():
-        if name != SKIPPED_ROWS:
-            note(f"  {name}: {value:,}")
-    if counters.get(COMPILED):
-        note("Tasks had to compile kernels. With --cluster-python, give it this Python's and this Numba's versions.")
-    report_skipped(counters.get(SKIPPED_ROWS, 0))
+    def report_counters(self, counters: Mapping[str, int]) -> None:
+        for name, value in counters.items():
+            if name != SKIPPED_ROWS:
+                note(f"  {name}: {value:,}")
+        if counters.get(COMPILED):
+            note("Tasks had to compile kernels. With --cluster-python, give it this Python's and Numba's versions.")
+        if (skipped := counters.get(SKIPPED_ROWS, 0)) != self._skipped:  # once, though a command may run several jobs
+            self._skipped = skipped
+            report_skipped(skipped)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from bayesmill.corpus import Corpus, LineLayout, Shard, storage
-from bayesmill.engines.cluster.engine import ClusterEngine, report_counters
+from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import grouped, reachable_shards, task_bytes
 from bayesmill.engines.cluster.outputs import download, part_files
 from bayesmill.engines.cluster.pack import CODE, INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
@@ -102,7 +102,9 @@ class HadoopEngine(ClusterEngine):
         transcript = run_client(self._installation, arguments, partial(stop_if_hopeless, staging.folder))
         if not storage.status(f"{output}/{SUCCESS}"):
             raise explain_failure(transcript, staging.folder, self.options)
-        report_counters({name: transcript.counters[name] for name in _SHOWN_COUNTERS if name in transcript.counters})
+        self.report_counters(
+            {name: transcript.counters[name] for name in _SHOWN_COUNTERS if name in transcript.counters}
+        )
 
 
 def _stage_job(job: Job, layouts: Mapping[str, LineLayout], tasks: Sequence[Sequence[Shard]], staging: str) -> str:

@@ -13,7 +13,7 @@ from pyspark.accumulators import AddingAccumulatorParam
 
 from bayesmill.corpus import Corpus, Shard, storage
 from bayesmill.corpus.name_nodes import default_file_system
-from bayesmill.engines.cluster.engine import ClusterEngine, report_counters
+from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import TASK_BYTES, grouped, is_remote, paths_of, reachable_shards, read_all
 from bayesmill.engines.cluster.outputs import download
 from bayesmill.engines.cluster.rehearsal import compiled_kernels
@@ -60,7 +60,7 @@ class SparkEngine(ClusterEngine):
                 results = Partitions(context.emptyRDD())
             else:
                 results = stack.enter_context(computed(records, job.reducers))
-            report_counters({"Map tasks": len(tasks), **counters.value})
+            self.report_counters({"Map tasks": len(tasks), **counters.value})
             yield results
 
     def _tasks(self, shards: Sequence[Shard], slots: int) -> list[list[Shard]]:
