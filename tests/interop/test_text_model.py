@@ -91,6 +91,12 @@ def test_a_model_that_the_format_cannot_hold(flags, here, bayesmill):
     assert not Path("model.txt").exists()
 
 
+def test_a_word_that_the_format_reserves(here, bayesmill):
+    Path("train.tsv").write_text("a\tone __UNK__\nb\tthree four\n")
+    bayesmill("train train.tsv -o model --method multinomial --tokenizer whitespace")
+    assert "has the word __UNK__" in bayesmill("export model -o model.txt", fails=True)
+
+
 @pytest.fixture
 def imported(here, bayesmill):
     def scores(content, text=TEXT, flags=""):

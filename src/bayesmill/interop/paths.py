@@ -10,8 +10,8 @@ HIDDEN = ("_", ".")
 
 
 def plain_path(path: str) -> str:
-    """Without the file: scheme, by which Hadoop's users name the local disk."""
-    return re.sub("^file:(//)?", "", path)
+    """Without the file: scheme, by which Hadoop's users name the local disk, or the slash before a Windows drive."""
+    return re.sub("^file:(//)?(/(?=[A-Za-z]:))?", "", path)
 
 
 def name_of(path: str) -> str:

@@ -9,18 +9,22 @@ from bayesmill.corpus.batch import Strings
 from bayesmill.corpus.strings import alphabetical_order, join, repeated
 from bayesmill.counts import Norm, Weighting
 from bayesmill.errors import BayesmillError
+from bayesmill.interop.words import PRIOR, UNKNOWN, places_of
 from bayesmill.kernel import Array
 from bayesmill.methods import Weights
 from bayesmill.model import Model
 from bayesmill.progress import progress
+from bayesmill.text import content_hashes
+from bayesmill.text.names import split_names
 
-PRIOR, UNKNOWN = "__PRIOR__", "__UNK__"
 _REMEDY = "train with --method multinomial --ngrams 1 (for raw Chinese, also --tokenizer jieba)"
 
 
 def write_text_model(model: Model, name: str, file: BinaryIO) -> None:
     """All pairs: a loader adds nothing for a missing pair, which favours the class that lacks it."""
-    words = Strings.of(_words(model, name))
+    _check_exportable(model, name)
+    words = model.weights.names
+    words = split_names(np.frombuffer(model.analyzer.composed_lines(words), np.uint8), len(words))
     priors = zip(model.labels, model.weights.bias.tolist(), strict=True)
     file.write("".join(f"{label}\t{PRIOR}\t{prior!r}\n" for label, prior in priors).encode())
     rows = alphabetical_order(words)
@@ -33,22 +37,21 @@ def write_text_model(model: Model, name: str, file: BinaryIO) -> None:
             advance(1)
 
 
-def _words(model: Model, name: str) -> list[str]:
+def _check_exportable(model: Model, name: str) -> None:
     weights = model.weights
     if weights.weighting != Weighting() or weights.norm != Norm() or len(weights.mixing):
         method = model.settings.get("method")
         raise BayesmillError(
             f"a text model adds one weight a word, which this {method} model {name} does not: {_REMEDY}"
         )
-    words = weights.names.tolist()
-    if phrase := next((word for word in words if " " in word), None):
-        shown = model.analyzer.display(phrase)
+    if (space := weights.joined_names.tobytes().find(b" ")) >= 0:
+        shown = model.analyzer.display(weights.names[int(np.searchsorted(weights.names.ends, space))])
         raise BayesmillError(f"a text model has no n-grams, and {name} has some, such as {shown!r}: {_REMEDY}")
-    if reserved := {PRIOR, UNKNOWN}.intersection(words):
-        raise BayesmillError(f"{name} has the word {min(reserved)}, which the format reserves: make it a stop word")
+    hashes = content_hashes(weights.names)
+    if reserved := next((word for word in (PRIOR, UNKNOWN) if len(places_of(word, hashes))), None):
+        raise BayesmillError(f"{name} has the word {reserved}, which the format reserves: make it a stop word")
     if broken := next((label for label in model.labels if {*label} & {*"\t\r\n"}), None):
         raise BayesmillError(f"the label {broken!r} of {name} holds a tab or a line break: rename it, and train again")
-    return [word if word.isascii() else model.analyzer.display(word) for word in words]
 
 
 def _class_columns(weights: Weights) -> Iterator[Array]:

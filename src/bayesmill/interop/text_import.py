@@ -4,12 +4,10 @@ import math
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
 from bayesmill.counts import Weighting
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.text_export import PRIOR, UNKNOWN
 from bayesmill.interop.text_rows import TextRows, read_rows
-from bayesmill.interop.words import Features, analyzer_named, features_of
+from bayesmill.interop.words import PRIOR, UNKNOWN, Features, analyzer_named, distinct, features_of
 from bayesmill.kernel import Array
 from bayesmill.methods import Weights
 from bayesmill.model import Model
@@ -21,35 +19,39 @@ _FINEST_DECIMALS = 6  # numbers with more may still have been through a float32
 def import_text(path: str, tokenizer: str, encoding: str) -> Model:
     rows = read_rows(path, encoding)
     _refuse_repeats(rows)
-    labels, is_special = rows.labels.names, np.array([word in (PRIOR, UNKNOWN) for word in rows.words.names])
-    listed = np.flatnonzero(~is_special[rows.words.codes])
-    if not len(listed):
+    is_word = np.ones(len(rows.words), bool)
+    for reserved in PRIOR, UNKNOWN:
+        is_word[rows.word_codes[rows.with_word(reserved)]] = False
+    if not is_word.any():
         raise BayesmillError(f"{path} lists no words: check the file")
     priors, to_natural = _priors(rows, path)
-    words, classes, logs = rows.words.codes[listed], rows.labels.codes[listed], rows.numbers[listed] * to_natural
-    rounding = _rounding(rows.numbers) * to_natural
+    floors = _floors(rows, is_word, to_natural, path)
+
+    features = features_of(rows.words, tokenizer)
+    _report_unreadable(rows, is_word & (features.tokens != 1), int(is_word.sum()), tokenizer)
+    kept = (is_word & (features.tokens == 1))[rows.word_codes]
+    words, classes, logs = rows.word_codes[kept], rows.labels.codes[kept], rows.numbers[kept] * to_natural
+    weights, labels = _weights(features, words, classes, logs, priors, floors), tuple(rows.labels.names)
+    return Model(analyzer_named(tokenizer), weights, labels, np.zeros(len(labels), np.int64), {"method": "multinomial"})
+
+
+def _floors(rows: TextRows, is_word: Array, to_natural: float, path: str) -> Array:
+    """The log probability of a word that a class lacks: the one in its __UNK__ row, or else the smoothed one."""
+    labels, listed = rows.labels.names, is_word[rows.word_codes]
+    classes, logs = rows.labels.codes[listed], rows.numbers[listed] * to_natural
+    smoothed = _smoothed_floors(classes, logs, len(labels), int(is_word.sum()), _rounding(rows.numbers) * to_natural)
     given = _of_each_class(rows, UNKNOWN) * to_natural
-    floors = np.where(
-        np.isnan(given), smoothed_floors(classes, logs, len(labels), (~is_special).sum(), rounding), given
-    )
-    if np.isnan(floors).any():
-        raise BayesmillError(
-            f"{path} has no word for the label {labels[int(np.isnan(floors).argmax())]!r}: check the file"
-        )
-
-    features = features_of(Strings.of(rows.words.names), tokenizer)
-    _report_unreadable(rows, ~is_special & (features.tokens != 1), is_special, tokenizer)
-    readable = features.tokens[words] == 1
-    weights = _weights(features, words[readable], classes[readable], logs[readable], priors, floors)
-    no_documents = np.zeros(len(labels), np.int64)
-    return Model(analyzer_named(tokenizer), weights, tuple(labels), no_documents, {"method": "multinomial"})
+    floors = np.where(np.isnan(given), smoothed, given)
+    if (lacking := np.isnan(floors)).any():
+        raise BayesmillError(f"{path} has no word for the label {labels[int(lacking.argmax())]!r}: check the file")
+    return floors
 
 
-def smoothed_floors(classes: Array, logs: Array, class_count: int, vocabulary: int, rounding: float) -> Array:
-    """The log probability of a word that a class lacks, which the file does not state. NaN for a class with no word.
+def _smoothed_floors(classes: Array, logs: Array, class_count: int, vocabulary: int, rounding: float) -> Array:
+    """NaN for a class with no word.
 
-    Smoothing leaves each such word an equal share of the probability that the listed words do not use. Where none is
-    left, as when a class was smoothed over its own words alone, the rarest is taken to have been seen once with α = 1.
+    Smoothing leaves each missing word an equal share of the probability that the listed words do not use. Where none
+    is left, as when a class was smoothed over its own words alone, the rarest counts as seen once, with α = 1.
     """
     rarest = np.full(class_count, np.nan)
     np.fmin.at(rarest, classes, logs)
@@ -65,27 +67,22 @@ def _rounding(numbers: Array) -> float:
 
 
 def _refuse_repeats(rows: TextRows) -> None:
-    pairs = rows.labels.codes.astype(np.int64) * len(rows.words.names) + rows.words.codes
+    pairs = rows.labels.codes.astype(np.int64) * len(rows.words) + rows.word_codes
     if not np.diff(np.sort(pairs)).all():
         order = np.argsort(pairs, kind="stable")
         row = int(order[1:][np.diff(pairs[order]) == 0].min())
-        label, word = rows.labels.names[rows.labels.codes[row]], rows.words.names[rows.words.codes[row]]
-        raise rows.error(row, f"{word!r} is listed a second time for {label!r}: keep one of the two")
-
-
-def _rows_with(rows: TextRows, word: str) -> Array:
-    return np.flatnonzero(rows.words.codes == (rows.words.names.index(word) if word in rows.words.names else -1))
+        raise rows.error(row, f"{rows.word(row)!r} is listed a second time for {rows.label(row)!r}: keep one")
 
 
 def _of_each_class(rows: TextRows, word: str) -> Array:
-    numbers, found = np.full(len(rows.labels.names), np.nan), _rows_with(rows, word)
+    numbers, found = np.full(len(rows.labels.names), np.nan), rows.with_word(word)
     numbers[rows.labels.codes[found]] = rows.numbers[found]
     return numbers
 
 
 def _priors(rows: TextRows, path: str) -> tuple[Array, float]:
     """Natural logarithms, and the factor that made them so: priors sum to 1, which gives the file's base away."""
-    priors, found = _of_each_class(rows, PRIOR), _rows_with(rows, PRIOR)
+    priors, found = _of_each_class(rows, PRIOR), rows.with_word(PRIOR)
     positive = found[rows.numbers[found] > 0] if len(found) else np.flatnonzero(rows.numbers > 0)
     if len(positive):
         number = rows.numbers[positive[0]]
@@ -95,19 +92,19 @@ def _priors(rows: TextRows, path: str) -> tuple[Array, float]:
         return np.zeros(len(priors)), 1.0
     if (lacking := np.isnan(priors)[rows.labels.codes]).any():
         row = int(lacking.argmax())
-        label = rows.labels.names[rows.labels.codes[row]]
+        label = rows.label(row)
         raise rows.error(row, f"there is no {PRIOR} row for {label!r}: add one, or check this label's spelling")
     factors = (1.0, math.log(10), math.log(2))
     factor = next((factor for factor in factors if abs(np.exp(priors * factor).sum() - 1) < 0.01), 1.0)
     return priors * factor, factor
 
 
-def _report_unreadable(rows: TextRows, unreadable: Array, is_special: Array, tokenizer: str) -> None:
+def _report_unreadable(rows: TextRows, unreadable: Array, vocabulary: int, tokenizer: str) -> None:
     if unreadable.any():
-        row = int(unreadable[rows.words.codes].argmax())
-        word, count = rows.words.names[rows.words.codes[row]], int(unreadable.sum())
+        row = int(unreadable[rows.word_codes].argmax())
+        word, count = rows.word(row), int(unreadable.sum())
         problem = f"--tokenizer {tokenizer} does not read {count:,} of the words as one token, such as {word!r}"
-        if 2 * count > (~is_special).sum():
+        if 2 * count > vocabulary:
             raise rows.error(row, f"{problem}: name the tokenizer that cut them")
         note(f"{problem}; they could never match, and are left out.")
 
@@ -115,8 +112,13 @@ def _report_unreadable(rows: TextRows, unreadable: Array, is_special: Array, tok
 def _weights(features: Features, words: Array, classes: Array, logs: Array, priors: Array, floors: Array) -> Weights:
     """Words that the tokenizer folds together add their probabilities. A pair at its class's floor needs no cell."""
     present = np.flatnonzero(np.bincount(words, minlength=len(features.keys)))
-    keys, firsts = np.unique(features.keys[present], return_index=True)
-    pairs = np.searchsorted(keys, features.keys)[words] * len(priors) + classes
+    feature_of_word = np.empty(len(features.keys), np.int64)
+    places, feature_of_word[present] = distinct(features.keys[present])
+    keys, names = features.keys[present[places]], features.names.take(present[places])
+    if len(keys) == len(present):  # nothing folds, so most of an exported model's pairs can go before the sort
+        off_floor = np.flatnonzero(logs != floors[classes])
+        words, classes, logs = words[off_floor], classes[off_floor], logs[off_floor]
+    pairs = feature_of_word[words] * len(priors) + classes
     order = np.argsort(pairs)
     runs = np.flatnonzero(np.diff(pairs[order], prepend=-1))
     rows, classes = np.divmod(pairs[order[runs]], len(priors))
@@ -125,5 +127,5 @@ def _weights(features: Features, words: Array, classes: Array, logs: Array, prio
     starts = np.searchsorted(rows[cells], np.arange(len(keys) + 1))
     # The file has no frequencies; summed counts are in proportion to these.
     frequency = np.bincount(rows, np.expm1(values.clip(0, 30)), len(keys))
-    table = keys, features.names.take(present[firsts]), frequency, starts, classes[cells]
+    table = keys, names, frequency, starts, classes[cells]
     return Weights.build(table, values[cells], priors, weighting=Weighting(), floor=floors)

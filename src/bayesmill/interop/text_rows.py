@@ -1,7 +1,6 @@
 """Reads the `label<TAB>word<TAB>number` lines of a text model, from a file or from a job's folder of parts."""
 
 import codecs
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,13 +9,15 @@ import numpy as np
 
 from bayesmill.corpus import ReadOptions, Source, storage
 from bayesmill.corpus.batch import Coded, Strings
-from bayesmill.corpus.scanner import CR, LF, SPACE, TAB
+from bayesmill.corpus.scanner import CR, SPACE, count_line_feeds, is_blank, split_fields, split_lines
 from bayesmill.corpus.streams import BadLine, check_marks, open_stream, to_utf8
-from bayesmill.corpus.strings import coded
+from bayesmill.corpus.strings import coded, join
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.paths import parts_of
-from bayesmill.kernel import Array
+from bayesmill.interop.words import distinct, places_of
+from bayesmill.kernel import Array, kernel
 from bayesmill.progress import note
+from bayesmill.text import content_hashes
 
 _HEADING = re.compile(r"\W*[^\W\d]{2}\D*")  # a word, and no digit
 _FORM = "a line must be label<TAB>word<TAB>log probability"
@@ -25,10 +26,21 @@ _FORM = "a line must be label<TAB>word<TAB>log probability"
 @dataclass(frozen=True)
 class TextRows:
     labels: Coded
-    words: Coded
+    words: Strings  # distinct
+    word_codes: Array  # of each row: its place in `words`
+    word_hashes: Array  # of each row
     numbers: Array  # float64
     lines: Array  # of each row, from 0, through all the files
     files: list[tuple[str, int]]  # each with its number of lines
+
+    def with_word(self, word: str) -> Array:
+        return places_of(word, self.word_hashes)
+
+    def label(self, row: int) -> str:
+        return self.labels.names[int(self.labels.codes[row])]
+
+    def word(self, row: int) -> str:
+        return self.words[self.word_codes[row]]
 
     def error(self, row: int, problem: str) -> BayesmillError:
         return _error(self.files, int(self.lines[row]), problem)
@@ -36,16 +48,19 @@ class TextRows:
 
 def read_rows(path: str, encoding: str) -> TextRows:
     contents = dict(_read_files(path, ReadOptions(encoding=encoding)))
-    files = [(name, content.count(b"\n")) for name, content in contents.items()]
-    data = np.frombuffer(b"".join(contents.values()), np.uint8)
+    files = [(name, count_line_feeds(content)) for name, content in contents.items()]
     try:
-        lines, labels, words, numbers = _fields(data)
-        if len(lines) and _HEADING.fullmatch(numbers[0]) and not _is_number(numbers[0]):
+        lines, labels, words, numbers = _fields(b"".join(contents.values()))
+        if len(lines) and _HEADING.fullmatch(numbers[0]) and _number(numbers[0]) is None:
             note(f"{files[0][0]}: taking line {lines[0] + 1} as a header")
             lines, labels, words, numbers = lines[1:], *(some.take(slice(1, None)) for some in (labels, words, numbers))
         if not len(lines):
             raise BayesmillError(f"{storage.shown(path)} holds no rows: {_FORM}")
-        return TextRows(_labels(labels, lines), _tidied(words), _parsed(numbers, lines), lines, files)
+        labels, words, numbers = map(_unquoted, (labels, words, numbers))
+        hashes = content_hashes(words)
+        places, codes = distinct(hashes)
+        words = join([words.take(places)], b"\n")  # side by side, since they are read several times
+        return TextRows(_labels(labels, lines), words, codes, hashes, _parsed(numbers, lines), lines, files)
     except BadLine as bad:
         raise _error(files, bad.line, bad.problem) from None
 
@@ -64,51 +79,65 @@ def _read_files(path: str, options: ReadOptions) -> Iterator[tuple[str, bytes]]:
         yield source.name, content if content.endswith(b"\n") else content + b"\n"
 
 
-def _fields(data: Array) -> tuple[Array, Strings, Strings, Strings]:
+def _fields(content: bytes) -> tuple[Array, Strings, Strings, Strings]:
     """The lines that are not blank, and their three fields. Quotes hide no tab: a word may be a quotation mark."""
-    ends, tabs = np.flatnonzero(data == LF), np.flatnonzero(data == TAB)
-    starts = np.append(0, ends[:-1] + 1)
-    lines = np.flatnonzero(np.maximum.reduceat(data, starts) > SPACE)
-    starts, ends = starts[lines], ends[lines]
-    first = np.searchsorted(tabs, starts)
-    if (too_few := np.searchsorted(tabs, ends) - first < 2).any():
+    every_line = split_lines(content)
+    lines = np.flatnonzero(~is_blank(every_line, also=bytes(range(SPACE))))
+    fields, widths = split_fields(every_line.take(lines), b"\t", 3)
+    if (too_few := widths < 3).any():
         raise BadLine(lines[too_few.argmax()], f"there are fewer than two tabs; {_FORM}")
-    one, two = tabs[first], tabs[first + 1]
-    return lines, Strings(data, starts, one), Strings(data, one + 1, two), Strings(data, two + 1, ends)
+    labels, words, numbers = map(_without_padding, fields)
+    return lines, labels, words, numbers
 
 
-def _tidied(fields: Strings) -> Coded:
-    """Without padding, and without quotes if every field has them. The names are sorted."""
-    raw = coded(fields)
-    names = [name.strip(" ") for name in raw.names]
-    if all(len(name) > 2 and name[0] == name[-1] == '"' for name in names):
-        names = [name[1:-1].replace('""', '"') for name in names]
-    distinct, codes = np.unique(np.array(names, object), return_inverse=True)
-    return Coded(distinct.tolist(), codes[raw.codes])
+def _without_padding(fields: Strings) -> Strings:
+    starts, ends = fields.starts.copy(), fields.ends.copy()
+    _skip_spaces(fields.data, starts, ends)
+    return Strings(fields.data, starts, ends)
+
+
+@kernel
+def _skip_spaces(data: Array, starts: Array, ends: Array) -> None:
+    for row in range(len(starts)):
+        while starts[row] < ends[row] and data[starts[row]] == SPACE:
+            starts[row] += 1
+        while starts[row] < ends[row] and data[ends[row] - 1] == SPACE:
+            ends[row] -= 1
+
+
+def _unquoted(fields: Strings) -> Strings:
+    """Without quotes, if every field has them."""
+    if not fields[0].startswith('"'):
+        return fields
+    quoted = coded(fields)
+    if not all(len(name) > 2 and name[0] == name[-1] == '"' for name in quoted.names):
+        return fields
+    return Strings.of(name[1:-1].replace('""', '"') for name in quoted.names).take(quoted.codes)
 
 
 def _labels(fields: Strings, lines: Array) -> Coded:
-    column = _tidied(fields)
-    if column.names[0] == "":
-        raise BadLine(lines[column.codes.argmin()], f"the label is missing; {_FORM}")
-    return column
+    """Their names are sorted."""
+    if (missing := fields.starts == fields.ends).any():
+        raise BadLine(lines[missing.argmax()], f"the label is missing; {_FORM}")
+    column = coded(fields)
+    names, ranks = np.unique(np.array(column.names, object), return_inverse=True)
+    return Coded(names.tolist(), ranks[column.codes])
 
 
 def _parsed(numbers: Strings, lines: Array) -> Array:
-    spelled = _tidied(numbers)
-    values: Array = np.array([float(name) if _is_number(name) else math.nan for name in spelled.names])[spelled.codes]
+    places, codes = distinct(content_hashes(numbers))  # few are distinct, since they follow from counts
+    values: Array = np.array([_number(text) for text in numbers.take(places).tolist()], float)[codes]
     if not (finite := np.isfinite(values)).all():
         row = int(finite.argmin())
         raise BadLine(lines[row], f"{numbers[row][:40]!r} is not a finite number such as -7.25; {_FORM}")
     return values
 
 
-def _is_number(text: str) -> bool:
+def _number(text: str) -> float | None:
     try:
-        float(text)
+        return float(text)
     except ValueError:
-        return False
-    return True
+        return None
 
 
 def _error(files: list[tuple[str, int]], line: int, problem: str) -> BayesmillError:

@@ -6,7 +6,9 @@ import numpy as np
 
 from bayesmill.corpus.batch import Strings
 from bayesmill.kernel import Array
-from bayesmill.text import Analyzer
+from bayesmill.text import Analyzer, content_hashes
+
+PRIOR, UNKNOWN = "__PRIOR__", "__UNK__"  # the words that a text model reserves
 
 
 class Features(NamedTuple):
@@ -24,3 +26,16 @@ def features_of(words: Strings, tokenizer: str) -> Features:
     analyzer = analyzer_named(tokenizer)
     run = analyzer.whole(words)
     return Features(analyzer.keys_of(words), run.texts(), np.diff(run.tokens.documents[: len(words) + 1]))
+
+
+def places_of(word: str, hashes: Array) -> Array:
+    """Where a word is among others, given their `content_hashes`."""
+    return np.flatnonzero(hashes == content_hashes(Strings.of([word])))
+
+
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """A place of each distinct key, in the keys' order, and each key's number among those."""
+    unique, numbers = np.unique(keys, return_inverse=True)  # `return_index` would take a slower, stable sort
+    places = np.empty(len(unique), np.int64)
+    places[numbers] = np.arange(len(keys))
+    return places, numbers

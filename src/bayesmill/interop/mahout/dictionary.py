@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.scanner import SPACE
 from bayesmill.corpus.strings import alphabetical_order
 from bayesmill.counts import UNIT, Counts
 from bayesmill.kernel import Array
 from bayesmill.text import Analyzer
-
-SPACE = 0x20
 
 
 class Dictionary(NamedTuple):

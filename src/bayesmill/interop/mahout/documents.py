@@ -11,11 +11,11 @@ from typing import IO
 import numpy as np
 
 from bayesmill.corpus.batch import Batch, Coded, Strings
+from bayesmill.corpus.scanner import SPACE
 from bayesmill.corpus.sequence_file import Records
 from bayesmill.corpus.sequence_file_writables import Writables, copy_bytes, write_unsigned, write_vint
 from bayesmill.corpus.sequence_file_writer import SequenceFileWriter
 from bayesmill.corpus.source import BATCH_BYTES
-from bayesmill.interop.mahout.dictionary import SPACE
 from bayesmill.interop.mahout.records import read_records
 from bayesmill.kernel import Array, kernel
 from bayesmill.progress import note
