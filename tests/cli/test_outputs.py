@@ -21,6 +21,7 @@ FILES = {"a.tsv": "a\tone\nb\ttwo\n", "docs/a/1.html": "one", "docs/b/2.html": "
         "predict model --text one -o model",
         "predict model docs/a/1.html -o docs --overwrite",
         "evaluate model docs --html docs/a/1.html",
+        "evaluate model a.tsv --html model",
         "cv docs --html docs/a/1.html",
         "split a.tsv --train new.tsv --test a.tsv",
         "prepare a.tsv -o a.tsv",

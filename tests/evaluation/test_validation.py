@@ -93,14 +93,15 @@ def test_settings_are_compared_on_one_counting_pass(monkeypatch):
 
 def test_the_command_compares_methods_from_standard_input(cli):
     arguments = "cv", "-", "--folds", 4, "--method", "auto", "--method", "bernoulli", "--alpha", 0.1, "--alpha", 2
-    result = cli(*arguments, "--json", "--skip-bad-rows", input=TRAIN.read_text("utf-8") + "no tab\n")
+    result = cli(*arguments, "--json", "--skip-bad-rows", input=TRAIN.read_text("utf-8") + "no tab\nrare\tone\n")
     assert result.stderr.count("Skipped 1 bad row") == 1
+    assert "unseen in training count as errors (1 of the documents): 'rare'" in result.stderr
     found = json.loads(result.stdout)
     settings = [(trial["method"], trial["alpha"]) for trial in found["comparison"]]
     assert settings == [("auto", None), ("bernoulli", 0.1), ("bernoulli", 2)]
     assert found["accuracy"] == max(trial["accuracy"] for trial in found["comparison"])
-    assert found["documents"] == sum(map(sum, found["confusion"])) == 250
-    assert sorted(fold["documents"] for fold in found["folds"]) == [62, 62, 63, 63]
+    assert found["documents"] == sum(map(sum, found["confusion"])) == 251
+    assert sorted(fold["documents"] for fold in found["folds"]) == [62, 63, 63, 63]
     accuracies = [fold["accuracy"] for fold in found["folds"]]
     assert found["mean"]["accuracy"] == pytest.approx(statistics.mean(accuracies))
     assert found["std"]["accuracy"] == pytest.approx(statistics.stdev(accuracies))

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from bayesmill.api.embedding import with_vectors
 from bayesmill.api.training import local_threads
-from bayesmill.corpus import open_corpus, write_aside
+from bayesmill.corpus import open_corpus, protect_inputs, write_aside
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
@@ -34,6 +34,7 @@ def evaluate(
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
 ) -> Evaluation:
+    protect_inputs(html, [model])
     loaded, corpus = load_model(model), open_corpus(inputs, reading, labelled=True, outputs=[html])
     with _report_output(html) as save:
         tally = open_engine(running).summarise(corpus, partial(tally_batch, loaded))

@@ -9,7 +9,6 @@ from bayesmill.cli.printing import print_json
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.evaluation.options import FoldOptions
-from bayesmill.progress import note
 from bayesmill.training_options import TrainOptions
 
 Html = Annotated[str | None, typer.Option(metavar="FILE", help="Also write a report: one self-contained page.")]
@@ -21,14 +20,12 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled text."""
     from bayesmill.api import evaluation
-    from bayesmill.cli.evaluation_text import evaluation_text
-    from bayesmill.evaluation.wording import warnings
+    from bayesmill.cli.evaluation_text import evaluation_text, warn
 
     result = evaluation.evaluate(model, inputs, html, reading, running)
     if json:
         print_json(result.to_dict())
-        for warning in warnings(result):
-            note(warning)
+        warn(result)
     else:
         print(evaluation_text(result))
 
@@ -45,10 +42,11 @@ def cv(
 ) -> None:
     """Cross-validate on labelled text, and compare methods."""
     from bayesmill.api import evaluation
-    from bayesmill.cli.evaluation_text import cross_validation_text
+    from bayesmill.cli.evaluation_text import cross_validation_text, warn
 
     result = evaluation.cross_validate(inputs, folding, options, html, reading, running)
     if json:
         print_json(result.to_dict())
+        warn(result.best.pooled)
     else:
         print(cross_validation_text(result))

@@ -9,6 +9,7 @@ from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.label_metrics import Scores
 from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.wording import comparison_table, fold_table, headlines, percent, warnings
+from bayesmill.progress import note
 
 _LISTED_CLASSES = 150
 _WEAKEST_CLASSES = 30  # listed when there are too many for all
@@ -28,6 +29,12 @@ def cross_validation_text(result: CrossValidation) -> str:
     if len(result.trials) > 1:
         sections.append(f"Means over the folds\n{_table(comparison_table(result))}")
     return "\n\n".join(sections)
+
+
+def warn(evaluation: Evaluation) -> None:
+    """Beside JSON, the warnings go to standard error."""
+    for warning in warnings(evaluation):
+        note(warning)
 
 
 def _details(evaluation: Evaluation) -> Iterator[str]:

@@ -16,6 +16,8 @@ class Trial:
         self.method, self.alpha = method, alpha
         self.folds = [Evaluation(tally) for tally in tallies]
         self.pooled = Evaluation(sum(tallies[1:], tallies[0]))
+        # Some fold's model knows each label, so the pooled tally cannot tell which were missing from their own.
+        self.pooled.unseen_labels = sorted({label for fold in self.folds for label in fold.unseen_labels})
         figures = [fold.figures() for fold in self.folds]
         columns = {name: [fold[name] for fold in figures] for name in figures[0]}
         self.mean = {name: None if None in values else statistics.fmean(values) for name, values in columns.items()}
