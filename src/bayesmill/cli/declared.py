@@ -11,6 +11,7 @@ import typer
 
 from bayesmill.options import flag_of
 
+FORMATS = "A .tsv, .csv, .jsonl, .parquet or .xlsx file."
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs, hdfs:// URLs, or - for standard input.")
 ]

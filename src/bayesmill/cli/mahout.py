@@ -29,7 +29,8 @@ def mahout(
     values = parse_flags(flags or (), *kinds)
     options = pick_options(COMMANDS[command], values)
     step = getattr(importlib.import_module(f"bayesmill.interop.mahout.{command}"), command)
-    if summary := step(options, _engine(values)) if command in _ON_ENGINES else step(options):
+    summary = step(options, _engine(values)) if command in _ON_ENGINES else step(options)
+    if summary:  # only testnb has one
         print(summary)
 
 

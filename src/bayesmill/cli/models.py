@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from bayesmill.cli.declared import Json, ModelOutput, ModelPath
-from bayesmill.cli.printing import print_json, print_rows
-from bayesmill.cli.training import announce
+from bayesmill.cli.printing import announce, print_json, print_rows
 
 
 def explain(

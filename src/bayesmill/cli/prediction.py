@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bayesmill.cli.declared import ModelPath
+from bayesmill.cli.declared import FORMATS, ModelPath
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
@@ -18,9 +18,7 @@ def predict(
     ] = None,
     *,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A text to label. May repeat.")] = None,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="OUT", help="A .tsv, .csv, .jsonl, .parquet or .xlsx file.")
-    ] = None,
+    output: Annotated[str | None, typer.Option("--output", "-o", metavar="OUT", help=FORMATS)] = None,
     top_k: Annotated[int, typer.Option(metavar="K", help="Give this many labels, each with its probability.")] = 1,
     min_probability: Annotated[float, typer.Option(metavar="P", help="Leave less probable labels empty.")] = 0.0,
     reading: ReadOptions,

@@ -4,16 +4,15 @@ from typing import Annotated
 
 import typer
 
-from bayesmill.cli.declared import Inputs, Only
+from bayesmill.cli.declared import FORMATS, Inputs, Only
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
 from bayesmill.training_options import TrainOptions
 
 _CUTTING = ("tokenizer", "punctuation", "stop_words", "user_dictionary", "drop_numbers", "min_length")
-_FORMATS = "A .tsv, .csv, .jsonl, .parquet or .xlsx file."
 
-Output = Annotated[str | None, typer.Option("--output", "-o", metavar="OUT", help=f"{_FORMATS} Default: print.")]
+Output = Annotated[str | None, typer.Option("--output", "-o", metavar="OUT", help=f"{FORMATS} Default: print.")]
 NoLabels = Annotated[bool, typer.Option("--no-labels", help="The input has no labels: read it as predict does.")]
 
 
@@ -54,8 +53,8 @@ def words(
 def split(
     inputs: Inputs,
     *,
-    train: Annotated[str, typer.Option(metavar="OUT", help=_FORMATS)],
-    test: Annotated[str, typer.Option(metavar="OUT", help=_FORMATS)],
+    train: Annotated[str, typer.Option(metavar="OUT", help=FORMATS)],
+    test: Annotated[str, typer.Option(metavar="OUT", help=FORMATS)],
     test_size: Annotated[float, typer.Option(metavar="SHARE", help="The share of each class to test on.")] = 0.3,
     seed: Annotated[int, typer.Option(help="Another seed gives another split.")] = 0,
     max_ratio: Annotated[

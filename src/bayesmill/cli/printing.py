@@ -2,7 +2,24 @@
 
 import json
 from collections.abc import Container, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from bayesmill.progress import note
+
+if TYPE_CHECKING:
+    from bayesmill.model import Model
+
+
+def announce(model: "Model", path: str) -> None:
+    findings = model.weights.findings
+    if threshold := findings.get("budget_threshold"):
+        note(f"Dropped the features in fewer than {threshold:,} documents, to stay within --max-cells.")
+    note(
+        f"Wrote {path}: {model.class_documents.sum():,} documents, {len(model.labels):,} labels, "
+        f"{len(model.weights.keys):,} features."
+    )
+    if (accuracy := findings.get("estimated_accuracy")) is not None:
+        note(f"Leave-one-out accuracy estimate: {accuracy:.1%}.")
 
 
 def print_json(value: Any) -> None:

@@ -1,17 +1,14 @@
 """`train`, `update` and `merge`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bayesmill.cli.declared import Inputs, ModelOutput, ModelPath, Only
+from bayesmill.cli.printing import announce
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
-from bayesmill.progress import note
 from bayesmill.training_options import TrainOptions
-
-if TYPE_CHECKING:
-    from bayesmill.model import Model
 
 
 def train(
@@ -39,15 +36,3 @@ def merge(
     from bayesmill.api import training
 
     announce(training.merge(models, output, running.jobs), output)
-
-
-def announce(model: "Model", path: str) -> None:
-    findings = model.weights.findings
-    if threshold := findings.get("budget_threshold"):
-        note(f"Dropped the features in fewer than {threshold:,} documents, to stay within --max-cells.")
-    note(
-        f"Wrote {path}: {model.class_documents.sum():,} documents, {len(model.labels):,} labels, "
-        f"{len(model.weights.keys):,} features."
-    )
-    if (accuracy := findings.get("estimated_accuracy")) is not None:
-        note(f"Leave-one-out accuracy estimate: {accuracy:.1%}.")
