@@ -22,7 +22,8 @@ LABEL_MASK = np.uint64((1 << 24) - 1)
 LENGTH_BITS = np.uint64(30)
 LENGTH_MASK = np.uint64((1 << 30) - 1)
 NAME_PADDING = 16
-_AHEAD = 96  # memory is slow to answer but takes many questions at once
+_ONE = np.uint64(1)
+_AHEAD = 64  # memory is slow to answer but takes many questions at once
 
 
 class Columns(NamedTuple):
@@ -50,12 +51,12 @@ def stage_bags(tokens: Tokens, bags: Bags, labels: Array, scales: Array, shift: 
         bounds[bags.keys[entry] >> top] += 1
     _to_starts(bounds)
     for document in range(len(labels)):
-        tally, scale = np.uint64(1) << LABEL_BITS | np.uint64(labels[document]), scales[document]
+        tally, scale = _ONE << LABEL_BITS | np.uint64(labels[document]), scales[document]
         for entry in range(np.uint64(bags.starts[document]), np.uint64(bags.starts[document + 1])):
             key, first = bags.keys[entry], np.uint64(bags.first[entry])
             start, end = np.uint64(tokens.starts[first]), np.uint64(tokens.starts[first + bags.order[entry]])
             mass = np.uint64(np.int64(bags.values[entry] * scale + 0.5))
-            _put(out, bounds[key >> top], key, mass, tally, start << LENGTH_BITS | end - start - np.uint64(1))
+            _put(out, bounds[key >> top], key, mass, tally, start << LENGTH_BITS | end - start - _ONE)
             bounds[key >> top] += 1
 
 
@@ -72,20 +73,42 @@ def stage_columns(columns: Columns, first: int, end: int, labels: Array, out: Ar
 
 
 @kernel
+def add_at_home(cells: Array, table: Array) -> int:
+    """Add the cells that the table has in the first cache line it tries. Returns how many are left, at the front.
+
+    That is most of them, and with no branch to mispredict, the trips to memory all overlap.
+    """
+    mask, size, left = np.uint64(len(table) - 1), np.uint64(len(cells)), np.uint64(0)
+    for item in range(size):
+        coming = min(item + np.uint64(_AHEAD), size - _ONE)
+        prefetch(table, 4 * np.int64(_slot(cells[coming, KEY], cells[coming, TALLY]) & mask))
+        key, mass, tally, name = cells[item, KEY], cells[item, MASS], cells[item, TALLY], cells[item, NAME]
+        slot = _slot(key, tally) & mask
+        slot += np.uint64(table[slot + _ONE, KEY] == key)
+        is_found = np.uint64(_holds(table, slot, key, tally) & (table[slot, TALLY] != 0))
+        table[slot, MASS] += mass * is_found
+        table[slot, TALLY] += (tally & ~LABEL_MASK) * is_found
+        _put(cells, left, key, mass, tally, name)
+        left += _ONE - is_found
+    return int(np.int64(left))
+
+
+@kernel
 def add_cells(cells: Array, their_names: Array, table: Array, names: Array, used: Array, room: int) -> int:
     """Add cells until the table or its names are full, and return how many went in. `used` counts cells and bytes."""
     mask, count, filled = np.uint64(len(table) - 1), used[0], used[1]
     for coming in range(np.uint64(len(cells) + _AHEAD)):
         if coming < len(cells):
-            prefetch(table, 4 * np.int64(_slot(cells[coming, KEY], cells[coming, TALLY]) & mask))
+            home = 4 * np.int64(_slot(cells[coming, KEY], cells[coming, TALLY]) & mask)
+            prefetch(table, home)
+            prefetch(table, home + 8)
         if coming < _AHEAD:
             continue
         item = np.uint64(coming) - np.uint64(_AHEAD)
         key, tally = cells[item, KEY], cells[item, TALLY]
         slot = _slot(key, tally) & mask
-        slot += np.uint64(table[slot + np.uint64(1), KEY] == key) & np.uint64(table[slot, KEY] != key)  # no branch
-        while table[slot, TALLY] and (table[slot, KEY] ^ key) | (table[slot, TALLY] ^ tally) & LABEL_MASK:
-            slot = (slot + np.uint64(1)) & mask
+        while table[slot, TALLY] and not _holds(table, slot, key, tally):
+            slot = (slot + _ONE) & mask
         if table[slot, TALLY]:
             table[slot, MASS] += cells[item, MASS]
             table[slot, TALLY] += tally & ~LABEL_MASK
@@ -108,7 +131,7 @@ def rehash(old: Array, new: Array) -> None:
         if old[item, TALLY]:
             slot = _slot(old[item, KEY], old[item, TALLY]) & mask
             while new[slot, TALLY]:
-                slot = (slot + np.uint64(1)) & mask
+                slot = (slot + _ONE) & mask
             _move(old, item, new, slot)
 
 
@@ -176,7 +199,12 @@ def emit_cells(cells: Array, names: Array, out: Columns, row: int, cell: int, by
 @inline
 def _slot(key: Any, tally: Any) -> Any:
     """The first slot of a cache line, by the key's low bits: the top ones are the same throughout a table."""
-    return (key + (tally & LABEL_MASK) * GOLDEN) << np.uint64(1)
+    return (key + (tally & LABEL_MASK) * GOLDEN) << _ONE
+
+
+@inline
+def _holds(table: Array, slot: Any, key: Any, tally: Any) -> Any:
+    return (table[slot, KEY] ^ key) | (table[slot, TALLY] ^ tally) & LABEL_MASK == 0
 
 
 @inline

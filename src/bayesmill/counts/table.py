@@ -36,6 +36,7 @@ class _Part:
         self.used = np.zeros(2, np.int64)  # cells, and bytes of names
 
     def add(self, staged: Array, names: Array) -> None:
+        staged = staged[: cells.add_at_home(staged, self.slots)]
         while True:
             room = int(len(self.slots) * _MOST_LOAD)
             staged = staged[cells.add_cells(staged, names, self.slots, self.names, self.used, room) :]
