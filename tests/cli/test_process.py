@@ -18,7 +18,7 @@ def test_help_lists_every_command_without_loading_numba():
     )
     assert all(f"  {name} " in result.stdout for name in COMMANDS)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & {"numba", "numpy"}
 
 

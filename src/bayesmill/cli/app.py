@@ -1,16 +1,18 @@
 """The `bayesmill` program: its commands, and how it ends."""
 
+import contextlib
 import gc
 import importlib
 import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-import typer
+import click
 
-from bayesmill.cli.declared import with_declared_options
+import bayesmill
+from bayesmill.cli.declared import command_of
 from bayesmill.errors import BayesmillError
 from bayesmill.progress import show_progress
 
@@ -41,7 +43,7 @@ USER_ERROR, INTERRUPTED = 2, 130
 def main() -> None:
     # Our own threads use the cores, and BLAS would start one for each that spins while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Loading Numba makes objects by the hundred thousand that live to the end: looking for garbage among them is waste.
+    # Imports make most of our objects, and those live to the end: looking for garbage among them is waste.
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -56,16 +58,16 @@ def main() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
+    # Declaring every command takes longer than predicting a text.
+    program = _program(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
     try:
-        try:
-            build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)(
-                arguments, prog_name="bayesmill"
-            )
-        except SystemExit as end:
-            if isinstance(end.__context__, BrokenPipeError):  # Typer would call that a failure
-                raise end.__context__ from None
-            sys.stdout.flush()
-            return int(end.code or 0)
+        # Click's `main` would take Ctrl-C and a closed pipe for failures, and on Windows expand `--text` as a glob.
+        with contextlib.suppress(click.exceptions.Exit), program.make_context("bayesmill", list(arguments)) as context:
+            program.invoke(context)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return USER_ERROR
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
@@ -76,24 +78,15 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
-def build_app(names: Sequence[str] | dict[str, str]) -> typer.Typer:
-    """Only with the named commands: declaring them all takes longer than predicting a text."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_root)
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def _program(names: Iterable[str]) -> click.Group:
+    program = _InOrder(help=bayesmill.__doc__)
     for name in names:
         module = importlib.import_module(f"bayesmill.cli.{COMMANDS[name]}")
-        command = getattr(module, name, None) or getattr(module, name + "_")  # `import` is a keyword
-        app.command(name, **getattr(module, "COMMAND_SETTINGS", {}))(with_declared_options(command))
-    return app
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("bayesmill", version("bayesmill"))
-        raise typer.Exit
-
-
-def _root(version: bool = typer.Option(False, "--version", help="Print the version.", callback=_print_version)) -> None:
-    """A self-tuning Naive Bayes text classifier, Chinese first, for a laptop, Hadoop or Spark."""
+        function = getattr(module, name, None) or getattr(module, name + "_")  # `import` is a keyword
+        program.add_command(command_of(function, name, **getattr(module, "COMMAND_SETTINGS", {})))
+    return click.version_option(package_name="bayesmill", message="bayesmill %(version)s")(program)

@@ -1,30 +1,36 @@
-"""Turns options classes into flags: a parameter annotated with one becomes a flag for each of its fields."""
+"""Makes a command from a function's signature. A parameter that is an options class becomes a flag for each field."""
 
 import dataclasses
 import inspect
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
-import typer
+import click
 
 from bayesmill.options import flag_of
 
-FORMATS = "A .tsv, .csv, .jsonl, .parquet or .xlsx file."
-Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs, hdfs:// URLs, or - for standard input.")
-]
-ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A model file.")]
-ModelOutput = Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+@dataclasses.dataclass(frozen=True)
+class Argument:
+    metavar: str
+    help: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Option:
+    help: str
+    metavar: str | None = None
+    flags: str | None = None  # with spaces between, where they are not just `--its-name`
+    kind: Any = None  # one of Click's types, where the annotation does not say enough
 
 
 @dataclasses.dataclass(frozen=True)
 class Only:
     """As in `Annotated[TrainOptions, Only(names)]`: flags for just these fields."""
 
-    names: typing.Collection[str]
+    names: Collection[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,47 +38,67 @@ class Without(Only):
     """Flags for all fields but these."""
 
 
-def with_declared_options(command: Callable[..., None]) -> Callable[..., None]:
-    own = []
+FORMATS = "A .tsv, .csv, .jsonl, .parquet or .xlsx file."
+OUTPUT_FLAGS = "--output -o"
+Inputs = Annotated[
+    tuple[str, ...], Argument("INPUT...", "Files, folders, globs, hdfs:// URLs, or - for standard input.")
+]
+ModelPath = Annotated[str, Argument("MODEL", "A model file.")]
+ModelOutput = Annotated[str, Option("The model file to write.", "MODEL", OUTPUT_FLAGS)]
+Json = Annotated[bool, Option("Print JSON.")]
+
+
+def command_of(function: Callable[..., None], name: str, **settings: Any) -> click.Command:
+    parameters: list[click.Parameter] = []
     groups: dict[str, tuple[Any, list[dataclasses.Field[Any]]]] = {}
-    for parameter in inspect.signature(command).parameters.values():
-        kind, *notes = typing.get_args(parameter.annotation) if _is_annotated(parameter) else (parameter.annotation,)
-        if dataclasses.is_dataclass(kind):
-            groups[parameter.name] = kind, [field for field in dataclasses.fields(kind) if _is_wanted(field, notes)]
+    arguments_help = ["\b"]  # Click's mark for lines that it must not join
+    for own in inspect.signature(function).parameters.values():
+        is_annotated = typing.get_origin(own.annotation) is Annotated
+        kind, note = typing.get_args(own.annotation) if is_annotated else (own.annotation, Without(()))
+        if isinstance(note, Only):
+            fields = [
+                f
+                for f in dataclasses.fields(kind)
+                if f.metadata and (f.name in note.names) != isinstance(note, Without)
+            ]
+            groups[own.name] = kind, fields
+            parameters += [_option(field.name, field.type, field.default, _note_of(field)) for field in fields]
+        elif isinstance(note, Argument):
+            count = -1 if typing.get_origin(kind) is tuple else 1
+            parameters.append(click.Argument([own.name], own.default is own.empty, nargs=count, metavar=note.metavar))
+            arguments_help.append(f"{note.metavar.strip('[.]')}: {note.help}")
         else:
-            own.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+            parameters.append(_option(own.name, kind, own.default, note))
 
     def call(**values: Any) -> None:
-        for name, (kind, fields) in groups.items():
+        for group, (kind, fields) in groups.items():
             given = {field.name: values.pop(field.name) for field in fields}
-            values[name] = kind(
-                **{k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None}
-            )
-        command(**values)
+            values[group] = kind(**{key: value for key, value in given.items() if value not in (None, ())})
+        function(**values)
 
-    parameters = own + [_parameter(field) for _, fields in groups.values() for field in fields]
-    call.__doc__, call.__annotations__ = command.__doc__, {p.name: p.annotation for p in parameters}
-    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return call
+    text = "\n\n".join([function.__doc__ or "", "\n".join(arguments_help)][: min(len(arguments_help), 2)])
+    return click.Command(name, callback=call, params=parameters, help=text, short_help=function.__doc__, **settings)
 
 
-def _is_annotated(parameter: inspect.Parameter) -> bool:
-    return typing.get_origin(parameter.annotation) is Annotated
+def _note_of(field: dataclasses.Field[Any]) -> Option:
+    declared = field.metadata
+    return Option(declared["help"], declared["metavar"] or "|".join(declared["choices"]) or None, flag_of(field))
 
 
-def _is_wanted(field: dataclasses.Field[Any], notes: list[Any]) -> bool:
-    return bool(field.metadata) and all((field.name in note.names) != isinstance(note, Without) for note in notes)
-
-
-def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    kind, default, flag, declared = field.type, field.default, flag_of(field), field.metadata
+def _option(name: str, kind: Any, default: Any, note: Option) -> click.Option:
     if isinstance(kind, types.UnionType):  # the first of its types is the one that can be typed
         kind = typing.get_args(kind)[0]
-    if typing.get_origin(kind) is tuple:
-        kind, default = list[typing.get_args(kind)[0]], None  # type: ignore[misc]
+    flags, repeats = note.flags or "--" + name.replace("_", "-"), typing.get_origin(kind) is tuple
     if kind is bool and default is None:
-        flag += "/--no-" + flag.removeprefix("--")
-    metavar = declared["metavar"] or "|".join(declared["choices"]) or None
-    option = typer.Option(*flag.split(), help=declared["help"], metavar=metavar, show_default=bool(default))
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        flags += "/--no-" + flags.removeprefix("--")
+    presence = {"required": True} if default is inspect.Parameter.empty else {"default": default}
+    return click.Option(
+        [*flags.split(), name],
+        type=note.kind or (typing.get_args(kind)[0] if repeats else kind),
+        is_flag=kind is bool or None,
+        multiple=repeats,
+        help=note.help,
+        metavar=note.metavar,
+        show_default=bool(default),
+        **presence,
+    )

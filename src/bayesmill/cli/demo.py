@@ -2,17 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
+from bayesmill.cli.declared import Option
 from bayesmill.demo import SENTENCE, TEST, TRAIN, copy_sample
 
 _WORDS_SHOWN = 5
 
 
 def demo(
-    copy_to: Annotated[
-        str | None, typer.Option(metavar="FOLDER", help="Only copy the sample's train.tsv and test.tsv here.")
-    ] = None,
+    copy_to: Annotated[str | None, Option("Only copy the sample's train.tsv and test.tsv here.", "FOLDER")] = None,
 ) -> None:
     """Train, evaluate and classify, on a small Chinese sample."""
     if copy_to is not None:

@@ -2,9 +2,7 @@
 
 from typing import Annotated
 
-import typer
-
-from bayesmill.cli.declared import Inputs, Only
+from bayesmill.cli.declared import OUTPUT_FLAGS, Inputs, Only, Option
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
@@ -15,7 +13,7 @@ def embed(
     inputs: Inputs,
     output: Annotated[
         str,
-        typer.Option("--output", "-o", metavar="VECTORS", help="word2vec's text format; binary for .bin."),
+        Option("word2vec's text format; binary for .bin.", "VECTORS", OUTPUT_FLAGS),
     ],
     options: EmbedOptions,
     reading: ReadOptions,

@@ -2,16 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
-from bayesmill.cli.declared import Inputs, Json, ModelPath, Without
+from bayesmill.cli.declared import Inputs, Json, ModelPath, Option, Without
 from bayesmill.cli.printing import print_json
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.evaluation.options import FoldOptions
 from bayesmill.training_options import TrainOptions
 
-Html = Annotated[str | None, typer.Option(metavar="FILE", help="Also write a report: one self-contained page.")]
+Html = Annotated[str | None, Option("Also write a report: one self-contained page.", "FILE")]
 Running = Annotated[EngineOptions, Without(["overwrite"])]
 
 

@@ -1,18 +1,18 @@
 """`export` and `import`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-import typer
+import click
 
-from bayesmill.cli.declared import ModelOutput, ModelPath
+from bayesmill.cli.declared import OUTPUT_FLAGS, Argument, ModelOutput, ModelPath, Option
 from bayesmill.interop.options import ImportOptions
 from bayesmill.progress import note
 
 
 def export(
     model: ModelPath,
-    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write, or -.")],
-    format: Annotated[Literal["text"], typer.Option(help="Lines of label, word and log probability.")] = "text",
+    output: Annotated[str, Option("The file to write, or -.", "FILE", OUTPUT_FLAGS)],
+    format: Annotated[str, Option("Lines of label, word and log probability.", kind=click.Choice(["text"]))] = "text",
 ) -> None:
     """Write a model as a plain text file, which a few lines of any language can use."""
     from bayesmill.interop.exchange import export_model
@@ -21,7 +21,7 @@ def export(
 
 
 def import_(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A text model, or the folder that trainnb wrote.")],
+    file: Annotated[str, Argument("FILE", "A text model, or the folder that trainnb wrote.")],
     output: ModelOutput,
     options: ImportOptions,
 ) -> None:

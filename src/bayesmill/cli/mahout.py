@@ -3,8 +3,7 @@
 import importlib
 from typing import Annotated, Any
 
-import typer
-
+from bayesmill.cli.declared import Argument
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.flags import describe_flags, parse_flags
@@ -16,8 +15,8 @@ _ON_ENGINES = ("trainnb", "testnb")
 
 
 def mahout(
-    command: Annotated[str, typer.Argument(metavar="|".join(COMMANDS))],
-    flags: Annotated[list[str] | None, typer.Argument(metavar="FLAG...", help="Mahout's; -h lists them.")] = None,
+    command: Annotated[str, Argument("STEP", "|".join(COMMANDS))],
+    flags: Annotated[tuple[str, ...], Argument("FLAG...", "Mahout's; -h lists them.")] = (),
 ) -> None:
     """Run a step of Mahout's Naive Bayes pipeline, with its flags and its files."""
     if command not in COMMANDS:

@@ -3,17 +3,17 @@
 import dataclasses
 from typing import Annotated
 
-import typer
+import click
 
-from bayesmill.cli.declared import Json, ModelOutput, ModelPath
+from bayesmill.cli.declared import Json, ModelOutput, ModelPath, Option
 from bayesmill.cli.printing import announce, print_json, print_rows
 
 
 def explain(
     model: ModelPath,
-    text: Annotated[str, typer.Option(help="The text to explain.")],
-    against: Annotated[str | None, typer.Option(metavar="LABEL", help="Compare with this, not the runner-up.")] = None,
-    top: Annotated[int, typer.Option(min=0, help="How many to list on each side. JSON has all.")] = 10,
+    text: Annotated[str, Option("The text to explain.")],
+    against: Annotated[str | None, Option("Compare with this, not the runner-up.", "LABEL")] = None,
+    top: Annotated[int, Option("How many to list on each side. JSON has all.", "N", kind=click.IntRange(0))] = 10,
     json: Json = False,
 ) -> None:
     """Show the words and phrases that decided a text's label."""
@@ -38,7 +38,7 @@ def explain(
 
 def inspect(
     model: ModelPath,
-    top: Annotated[int, typer.Option(min=0, help="How many telling features to list for each class.")] = 10,
+    top: Annotated[int, Option("How many telling features to list for each class.", "N", kind=click.IntRange(0))] = 10,
     json: Json = False,
 ) -> None:
     """Show a model's settings, its classes' sizes and their most telling features."""
@@ -62,7 +62,7 @@ def inspect(
 def compact(
     model: ModelPath,
     output: ModelOutput,
-    size: Annotated[float, typer.Option(metavar="MB", min=0, max=1e6, help="The most that the file may take.")] = 4.9,
+    size: Annotated[float, Option("The most that the file may take.", "MB", kind=click.FloatRange(0, 1e6))] = 4.9,
 ) -> None:
     """Make a small model that keeps the features that matter."""
     from bayesmill.api import models

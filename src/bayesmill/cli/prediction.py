@@ -3,9 +3,7 @@
 import sys
 from typing import Annotated
 
-import typer
-
-from bayesmill.cli.declared import FORMATS, ModelPath
+from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Argument, ModelPath, Option
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
@@ -13,14 +11,12 @@ from bayesmill.errors import BayesmillError
 
 def predict(
     model: ModelPath,
-    inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="[INPUT...]", help="As for train. Default: standard input.")
-    ] = None,
+    inputs: Annotated[tuple[str, ...], Argument("[INPUT...]", "As for train. Default: standard input.")] = (),
     *,
-    texts: Annotated[list[str] | None, typer.Option("--text", help="A text to label. May repeat.")] = None,
-    output: Annotated[str | None, typer.Option("--output", "-o", metavar="OUT", help=FORMATS)] = None,
-    top_k: Annotated[int, typer.Option(metavar="K", help="Give this many labels, each with its probability.")] = 1,
-    min_probability: Annotated[float, typer.Option(metavar="P", help="Leave less probable labels empty.")] = 0.0,
+    texts: Annotated[tuple[str, ...], Option("A text to label. May repeat.", "TEXT", "--text")] = (),
+    output: Annotated[str | None, Option(FORMATS, "OUT", OUTPUT_FLAGS)] = None,
+    top_k: Annotated[int, Option("Give this many labels, each with its probability.", "K")] = 1,
+    min_probability: Annotated[float, Option("Leave less probable labels empty.", "P")] = 0.0,
     reading: ReadOptions,
     running: EngineOptions,
 ) -> None:

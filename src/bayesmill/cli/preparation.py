@@ -2,9 +2,7 @@
 
 from typing import Annotated
 
-import typer
-
-from bayesmill.cli.declared import FORMATS, Inputs, Only
+from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Inputs, Only, Option
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
@@ -12,8 +10,8 @@ from bayesmill.training_options import TrainOptions
 
 _CUTTING = ("tokenizer", "punctuation", "stop_words", "user_dictionary", "drop_numbers", "min_length")
 
-Output = Annotated[str | None, typer.Option("--output", "-o", metavar="OUT", help=f"{FORMATS} Default: print.")]
-NoLabels = Annotated[bool, typer.Option("--no-labels", help="The input has no labels: read it as predict does.")]
+Output = Annotated[str | None, Option(f"{FORMATS} Default: print.", "OUT", OUTPUT_FLAGS)]
+NoLabels = Annotated[bool, Option("The input has no labels: read it as predict does.")]
 
 
 def prepare(
@@ -35,9 +33,9 @@ def words(
     inputs: Inputs,
     *,
     output: Output = None,
-    by_class: Annotated[bool, typer.Option("--by-class", help="Count each class apart.")] = False,
-    top: Annotated[int | None, typer.Option(metavar="N", help="Only the most frequent, of each class.")] = None,
-    ngrams: Annotated[int, typer.Option(metavar="N", help="Count n-grams up to this length too.")] = 1,
+    by_class: Annotated[bool, Option("Count each class apart.")] = False,
+    top: Annotated[int | None, Option("Only the most frequent, of each class.", "N")] = None,
+    ngrams: Annotated[int, Option("Count n-grams up to this length too.", "N")] = 1,
     no_labels: NoLabels = False,
     options: Annotated[TrainOptions, Only((*_CUTTING, "min_count", "max_cells"))],
     reading: ReadOptions,
@@ -53,13 +51,11 @@ def words(
 def split(
     inputs: Inputs,
     *,
-    train: Annotated[str, typer.Option(metavar="OUT", help=FORMATS)],
-    test: Annotated[str, typer.Option(metavar="OUT", help=FORMATS)],
-    test_size: Annotated[float, typer.Option(metavar="SHARE", help="The share of each class to test on.")] = 0.3,
-    seed: Annotated[int, typer.Option(help="Another seed gives another split.")] = 0,
-    max_ratio: Annotated[
-        float | None, typer.Option(metavar="R", help="Undersample training classes to R times the smallest.")
-    ] = None,
+    train: Annotated[str, Option(FORMATS, "OUT")],
+    test: Annotated[str, Option(FORMATS, "OUT")],
+    test_size: Annotated[float, Option("The share of each class to test on.", "SHARE")] = 0.3,
+    seed: Annotated[int, Option("Another seed gives another split.")] = 0,
+    max_ratio: Annotated[float | None, Option("Undersample training classes to R times the smallest.", "R")] = None,
     reading: ReadOptions,
     running: Annotated[EngineOptions, Only(["jobs"])],
 ) -> None:

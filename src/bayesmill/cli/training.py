@@ -2,9 +2,7 @@
 
 from typing import Annotated
 
-import typer
-
-from bayesmill.cli.declared import Inputs, ModelOutput, ModelPath, Only
+from bayesmill.cli.declared import Argument, Inputs, ModelOutput, ModelPath, Only
 from bayesmill.cli.printing import announce
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
@@ -28,7 +26,7 @@ def update(model: ModelPath, inputs: Inputs, output: ModelOutput, reading: ReadO
 
 
 def merge(
-    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Model files.")],
+    models: Annotated[tuple[str, ...], Argument("MODEL...", "Model files.")],
     output: ModelOutput,
     running: Annotated[EngineOptions, Only(["jobs"])],
 ) -> None:
