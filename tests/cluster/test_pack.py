@@ -6,10 +6,11 @@ import tarfile
 
 from bayesmill.corpus import ReadOptions, line_layout, open_corpus
 from bayesmill.counts import Counts, add_up
+from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.pack import INTERPRETER, code_pack, pack_environment, python_pack
 from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
 from bayesmill.engines.cluster.staging import local_cache
-from bayesmill.engines.cluster.work import Counting, Job, unpacked
+from bayesmill.engines.cluster.work import Job, unpacked
 from bayesmill.engines.hadoop.inputs import FirstLines
 from bayesmill.engines.hadoop.records import read_records
 from bayesmill.engines.hadoop.settings import JOB_FILE

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from bayesmill.corpus import Corpus, ReadOptions, open_corpus
 from bayesmill.counts import Counts
+from bayesmill.engines.cluster.counting import BUCKETS_A_REDUCER, Counting, reduce_counts
 from bayesmill.engines.cluster.inputs import grouped
-from bayesmill.engines.cluster.work import BUCKETS_A_REDUCER, Counting, Gathering, reduce_counts, unpacked
+from bayesmill.engines.cluster.work import Gathering, unpacked
 from bayesmill.engines.hadoop.records import read_records, route, write_records
 from bayesmill.engines.local import LocalEngine
 from bayesmill.model.training import Recipe

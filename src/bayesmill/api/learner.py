@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from bayesmill.corpus.batch import Batch
-from bayesmill.counts import Counter, CountPlan, Counts
+from bayesmill.counts import Counter, CountPlan, Counts, Total
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.labels import typed_labels
@@ -27,7 +27,7 @@ class Learner:
     def __init__(self, recipe: Recipe, model: Model | None, counts: Counts | None, jobs: int) -> None:
         self._recipe, self._counts, self._jobs = recipe, counts, jobs
         self._fitted = None if model is None else Fitted(model)
-        self._pending: Counter | None = None
+        self._pending: Total | None = None
         self._lock = threading.Lock()
 
     @classmethod
@@ -56,10 +56,8 @@ class Learner:
         if label_type != self._recipe.label_type:
             raise BayesmillError(f"the labels so far were {self._recipe.label_type}, and these are {label_type}")
         with self._lock:
-            if self._pending is None:
-                self._pending = Counter(self._recipe.plan, self._jobs)
-                self._pending.add_counts(self._counts)
-            self._pending.add_counts(new)
+            self._pending = self._pending or Total(self._counts)
+            self._pending.add(new)
             self._fitted = None
 
     @property

@@ -10,9 +10,9 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.model import Model
-from bayesmill.model.file import load_model, model_output
+from bayesmill.model.file import load_replaceable, model_output
 from bayesmill.model.training import Recipe, merge_models, update_model
-from bayesmill.threads import core_count
+from bayesmill.threads import core_count, in_order
 from bayesmill.training_options import TrainOptions
 
 
@@ -44,15 +44,17 @@ def update(
 ) -> Model:
     """`output` may be the model's own path: the old file stays until the new one is complete."""
     running.check_output(output)
-    old = load_model(model, mapped=False)  # Windows cannot replace a file that is mapped
+    old = load_replaceable(model)
     count = partial(open_engine(running).count, open_corpus(inputs, reading, labelled=True, outputs=[output]))
     with model_output(output, durable=True) as save:
         return save(update_model(old, model, count, local_threads(running)))
 
 
 def merge(models: Sequence[str], output: str, jobs: int | None = None) -> Model:
+    jobs = jobs or core_count()
     with model_output(output, durable=True) as save:
-        return save(merge_models([load_model(path, mapped=False) for path in models], models, jobs or core_count()))
+        loaded = list(in_order((partial(load_replaceable, path) for path in models), jobs))
+        return save(merge_models(loaded, models, jobs))
 
 
 def _files_named(options: TrainOptions) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from bayesmill.kernel import Array, read_only
+from bayesmill.kernel import Array
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,7 @@ class Strings:
 
     def __post_init__(self) -> None:
         for name, dtype in (("data", np.uint8), ("starts", np.int64), ("ends", np.int64)):
-            object.__setattr__(self, name, read_only(np.asarray(getattr(self, name), dtype)))
-
-    def __reduce__(self) -> tuple[type[Self], tuple[Array, Array, Array]]:
-        return type(self), (self.data, self.starts, self.ends)
+            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), dtype))
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:

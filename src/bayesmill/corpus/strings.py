@@ -12,7 +12,7 @@ from bayesmill.kernel import Array, inline, kernel, load_word, mix, store_word
 DECIMALS = 6
 _ZERO, _POINT, _MINUS = b"0.-"
 _NUMBER_BYTES = 24
-_SHORT = 16  # bytes: most words and labels
+COPY_PADDING = 16  # bytes: most words and labels
 
 
 def repeated(string: str, count: int) -> Strings:
@@ -37,9 +37,17 @@ def join(columns: Sequence[Strings], separator: bytes, *, one_line: bool = False
 def as_lines(strings: Strings) -> Strings:
     """A copy whose `data` holds only the strings, each followed by a line feed."""
     size = int(strings.ends.sum() - strings.starts.sum()) + len(strings)
-    lines, (starts, ends) = np.empty(size + _SHORT, np.uint8), np.empty((2, len(strings)), np.int64)
+    lines, (starts, ends) = np.empty(size + COPY_PADDING, np.uint8), np.empty((2, len(strings)), np.int64)
     _copy_lines(strings.data, strings.starts, strings.ends, lines, starts, ends)
     return Strings(lines[:size], starts, ends)
+
+
+def of_lines(data: Array, count: int) -> Strings:
+    """The strings again, from the `data` of `as_lines`, if none of them held a line feed."""
+    ends = np.flatnonzero(data == LF)
+    if len(ends) != count:
+        raise ValueError("its names do not match its features")
+    return Strings(data, np.append(0, ends + 1)[:-1], ends)
 
 
 def coded(strings: Strings) -> Coded:
@@ -89,15 +97,21 @@ def _append(data: Array, starts: Array, ends: Array, after: int, one_line: bool,
 def _copy_lines(data: Array, starts: Array, ends: Array, lines: Array, line_starts: Array, line_ends: Array) -> None:
     at = 0
     for row in range(len(starts)):
-        start, length = starts[row], ends[row] - starts[row]
-        if length <= _SHORT and start + _SHORT <= len(data):  # with no loop, whose end would be mispredicted
-            store_word(lines, at, load_word(data, start))
-            store_word(lines, at + 8, load_word(data, start + 8))
-        else:
-            for step in range(np.uint64(length)):
-                lines[np.uint64(at) + step] = data[np.uint64(start) + step]
-        lines[at + length], line_starts[row], line_ends[row] = LF, at, at + length
-        at += length + 1
+        end = copy_string(data, starts[row], ends[row] - starts[row], lines, at)
+        lines[end], line_starts[row], line_ends[row] = LF, at, end
+        at = end + 1
+
+
+@inline
+def copy_string(source: Array, start: Any, length: Any, target: Array, at: int) -> int:
+    """Returns where the copy ends. It may write up to COPY_PADDING bytes past that."""
+    if length <= COPY_PADDING and start + COPY_PADDING <= len(source):  # no loop, whose end would be mispredicted
+        store_word(target, at, load_word(source, start))
+        store_word(target, at + 8, load_word(source, start + 8))
+    else:
+        for step in range(np.uint64(length)):
+            target[np.uint64(at) + step] = source[np.uint64(start) + step]
+    return int(at + length)
 
 
 @kernel

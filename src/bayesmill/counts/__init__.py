@@ -1,6 +1,7 @@
 """Integers for each (feature, class), which add up the same in any order."""
 
-from bayesmill.counts.counter import Counter, CountPlan, add_up
+from bayesmill.counts.addition import Total, add_up
+from bayesmill.counts.counter import Counter, CountPlan
 from bayesmill.counts.counts import UNIT, Counts, budget_threshold
 from bayesmill.counts.features import Norm, Weighting, column_keys
 from bayesmill.counts.selection import select_features
@@ -13,6 +14,7 @@ __all__ = [
     "Counts",
     "Norm",
     "Rows",
+    "Total",
     "Vocabulary",
     "Weighting",
     "add_up",

@@ -3,11 +3,12 @@
 A cell is four words, whether it waits to be added or sits in a table: half a cache line, with no pointer to chase.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline, kernel, load_word, prefetch, store_word
+from bayesmill.corpus.strings import COPY_PADDING, copy_string
+from bayesmill.kernel import Array, inline, kernel, prefetch
 from bayesmill.text import Bags, Tokens
 from bayesmill.text.keys import GOLDEN
 
@@ -21,7 +22,6 @@ LABEL_BITS = np.uint64(24)
 LABEL_MASK = np.uint64((1 << 24) - 1)
 LENGTH_BITS = np.uint64(30)
 LENGTH_MASK = np.uint64((1 << 30) - 1)
-NAME_PADDING = 16
 _ONE = np.uint64(1)
 _AHEAD = 64  # memory is slow to answer but takes many questions at once
 
@@ -37,6 +37,23 @@ class Columns(NamedTuple):
     names: Array
     name_starts: Array
     name_ends: Array
+
+    @classmethod
+    def of_size(cls, features: int, cells: int, name_bytes: int) -> Self:
+        return cls(
+            keys=np.empty(features, np.uint64),
+            starts=np.empty(features + 1, np.int64),
+            classes=np.empty(cells, np.int32),
+            mass=np.empty(cells, np.int64),
+            documents=np.empty(cells, np.int64),
+            names=np.empty(name_bytes, np.uint8),
+            name_starts=np.empty(features, np.int64),
+            name_ends=np.empty(features, np.int64),
+        )
+
+    def cut(self, features: int, cells: int, name_bytes: int) -> Self:
+        sizes = features, features + 1, cells, cells, cells, name_bytes, features, features
+        return type(self)(*(array[:size] for array, size in zip(self, sizes, strict=True)))
 
 
 def new_cells(count: int) -> Array:
@@ -58,18 +75,6 @@ def stage_bags(tokens: Tokens, bags: Bags, labels: Array, scales: Array, shift: 
             mass = np.uint64(np.int64(bags.values[entry] * scale + 0.5))
             _put(out, bounds[key >> top], key, mass, tally, start << LENGTH_BITS | end - start - _ONE)
             bounds[key >> top] += 1
-
-
-@kernel
-def stage_columns(columns: Columns, first: int, end: int, labels: Array, out: Array) -> None:
-    """Write the cells of some features, with class c relabelled `labels[c]`."""
-    base = columns.starts[first]
-    for row in range(first, end):
-        start = np.uint64(columns.name_starts[row])
-        name = start << LENGTH_BITS | np.uint64(columns.name_ends[row]) - start
-        for cell in range(columns.starts[row], columns.starts[row + 1]):
-            tally = np.uint64(columns.documents[cell]) << LABEL_BITS | np.uint64(labels[columns.classes[cell]])
-            _put(out, cell - base, columns.keys[row], np.uint64(columns.mass[cell]), tally, name)
 
 
 @kernel
@@ -114,7 +119,7 @@ def add_cells(cells: Array, their_names: Array, table: Array, names: Array, used
             table[slot, TALLY] += tally & ~LABEL_MASK
             continue
         length = np.int64(cells[item, NAME] & LENGTH_MASK)
-        if count == room or filled + length + NAME_PADDING > len(names):
+        if count == room or filled + length + COPY_PADDING > len(names):
             used[0], used[1] = count, filled
             return int(np.int64(item))
         _put(table, slot, key, cells[item, MASS], tally, np.uint64(filled) << LENGTH_BITS | np.uint64(length))
@@ -228,12 +233,4 @@ def _to_starts(sizes: Array) -> None:
 
 @inline
 def _copy_name(source: Array, name: Any, target: Array, at: int) -> int:
-    """May write up to NAME_PADDING bytes past the name's end, which it returns."""
-    start, length = np.int64(name >> LENGTH_BITS), np.int64(name & LENGTH_MASK)
-    if length <= 16 and start + 16 <= len(source):
-        store_word(target, at, load_word(source, start))
-        store_word(target, at + 8, load_word(source, start + 8))
-    else:
-        for byte in range(length):
-            target[at + byte] = source[start + byte]
-    return int(at + length)
+    return copy_string(source, np.int64(name >> LENGTH_BITS), np.int64(name & LENGTH_MASK), target, at)

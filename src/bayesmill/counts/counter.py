@@ -1,14 +1,14 @@
 """Turns batches into Counts. Threads, mappers and executors all count with this."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.batch import Batch
 from bayesmill.counts.cells import LABEL_MASK
-from bayesmill.counts.counts import SKETCH_SIZE, UNIT, Counts
+from bayesmill.counts.counts import UNIT, Counts, joint_sketch
 from bayesmill.counts.features import Norm, Weighting, projected, weighed_runs
 from bayesmill.counts.sample import Sampler
 from bayesmill.counts.table import Table
@@ -58,47 +58,27 @@ class Counter:
         totals = np.zeros((2, len(names)), np.int64)
         totals[0] = np.bincount(codes, minlength=len(names))
         np.add.at(totals[1], codes, weights)
-        classes = self._add_classes(names, totals, np.flatnonzero(totals[0]))[codes]
+        classes = self._add_classes(names, totals)[codes]
         for run in weighed_runs(batch, self._plan.analyzer, self._plan.weighting):
             if batch.vectors is None:
                 texts = run.texts()
                 hashes = content_hashes(texts)
-                self._add_to_sketch(hashes)
+                with self._lock:
+                    self._sketch = joint_sketch(self._sketch, hashes)
                 if self._plan.samples:
                     self._sampler.add(run, texts, hashes, names, codes[run.rows], weights[run.rows])
             self._table.add_run(self._restricted(run), classes[run.rows], scales[run.rows])
-
-    def add_counts(self, counts: Counts) -> None:
-        totals = np.array([counts.class_documents, counts.class_weight])
-        self._table.add_columns(counts.columns, self._add_classes(counts.labels, totals, np.arange(totals.shape[1])))
-        self._sampler.add_sample(counts.sample)
-        self._add_to_sketch(counts.sketch)
 
     def finish(self) -> Counts:
         """The counts. This uses the counter up."""
         labels = sorted(self._class_of)
         arrivals = np.array([self._class_of[label] for label in labels], np.int64)
-        keys, starts, classes, mass, documents, *names = self._table.finish(np.argsort(arrivals))
-        if mass.min(initial=0) < 0:
-            raise BayesmillError("a feature's summed weight in one class is negative, or too large (above 5e11)")
-        class_documents, class_weight = self._totals[:, arrivals]
-        return Counts(
-            labels=tuple(labels),
-            class_documents=np.ascontiguousarray(class_documents),
-            class_weight=np.ascontiguousarray(class_weight),
-            keys=keys,
-            names=Strings(*names),
-            starts=starts,
-            classes=classes,
-            mass=mass,
-            documents=documents,
-            sample=self._sampler.finish(),
-            sketch=self._sketch,
-        )
+        columns, totals = self._table.finish(np.argsort(arrivals)), np.ascontiguousarray(self._totals[:, arrivals])
+        return Counts.of_columns(tuple(labels), totals, columns, self._sampler.finish(), self._sketch)
 
-    def _add_classes(self, labels: Sequence[str], totals: Array, present: Array) -> Array:
+    def _add_classes(self, labels: Sequence[str], totals: Array) -> Array:
         """Add to the totals of the labels that are present, and give each its number here."""
-        classes = np.zeros(len(labels), np.int64)
+        classes, present = np.zeros(len(labels), np.int64), np.flatnonzero(totals[0])
         with self._lock:
             known = self._class_of
             classes[present] = [known.setdefault(labels[code], len(known)) for code in present.tolist()]
@@ -110,14 +90,6 @@ class Counter:
                 np.add.at(self._totals[row], classes[present], totals[row, present])
         return classes
 
-    def _add_to_sketch(self, hashes: Array) -> None:
-        with self._lock:
-            if len(self._sketch) == SKETCH_SIZE:
-                hashes = hashes[hashes < self._sketch[-1]]
-            if len(hashes):
-                merged = np.sort(np.concatenate([self._sketch, hashes]))
-                self._sketch = merged[np.append(True, merged[1:] != merged[:-1])][:SKETCH_SIZE]
-
     def _restricted(self, run: Run) -> Run:
         if self._plan.vocabulary is None:
             return run
@@ -125,10 +97,3 @@ class Counter:
         entries = rows.entries[: rows.starts[len(run)]]
         kept = Bags(rows.starts, bags.keys[entries], bags.tf, bags.first[entries], bags.order[entries], rows.values)
         return replace(run, bags=kept)
-
-
-def add_up(parts: Iterable[Counts], jobs: int = 1) -> Counts:
-    counter = Counter(CountPlan(), jobs)
-    for part in parts:
-        counter.add_counts(part)
-    return counter.finish()

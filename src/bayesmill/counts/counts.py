@@ -9,11 +9,12 @@ import numpy as np
 
 from bayesmill import tensors
 from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.strings import as_lines, of_lines
 from bayesmill.counts import sparse
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.sample import Sample
+from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
-from bayesmill.text.names import join_names, split_names
 
 UNIT = 1 << 24  # mass is in fixed point, so that sums are exact in any order; a cell can hold 5e11 of these
 SKETCH_SIZE = 4096
@@ -36,6 +37,18 @@ class Counts:
     sketch: Array  # uint64: the smallest distinct content hashes, sorted
     budget_threshold: int = 1  # features in fewer documents were dropped to fit a budget of cells
 
+    @classmethod
+    def of_columns(
+        cls, labels: tuple[str, ...], totals: Array, columns: Columns, sample: Sample, sketch: Array
+    ) -> Self:
+        """`totals` has the classes' documents, then their weights."""
+        keys, starts, classes, mass, documents, *names = columns
+        if mass.min(initial=0) < 0:
+            raise BayesmillError("a feature's summed weight in one class is negative, or too large (above 5e11)")
+        return cls(
+            labels, totals[0], totals[1], keys, Strings(*names), starts, classes, mass, documents, sample, sketch
+        )
+
     @functools.cached_property
     def document_frequency(self) -> Array:
         return sparse.row_sums(self.starts, self.documents)
@@ -57,7 +70,7 @@ class Counts:
         return np.repeat(by_feature, np.diff(self.starts))
 
     def take(self, rows: Array) -> Self:
-        """These features alone. Only rows in rising order leave the keys sorted; `Counter.add_counts` takes any."""
+        """These features alone. Only rows in rising order leave the keys sorted."""
         starts, cells = sparse.take_rows(self.starts, rows)
         return replace(
             self,
@@ -125,7 +138,7 @@ class Counts:
         """All but the labels."""
         arrays = {name: getattr(self, name) for name in _ARRAY_TYPES}
         sample = {f"sample.{name}": array for name, array in self.sample.to_arrays(self.labels).items()}
-        return {**arrays, **sample, "names": join_names(self.names)}
+        return {**arrays, **sample, "names": as_lines(self.names).data}
 
     @classmethod
     def from_arrays(cls, labels: Sequence[str], arrays: Mapping[str, Array]) -> Self:
@@ -135,7 +148,7 @@ class Counts:
             labels,
             {name.removeprefix("sample."): array for name, array in arrays.items() if name.startswith("sample.")},
         )
-        counts = cls(tuple(labels), names=split_names(arrays["names"], len(own["keys"])), sample=sample, **own)
+        counts = cls(tuple(labels), names=of_lines(arrays["names"], len(own["keys"])), sample=sample, **own)
         sparse.check_rows(counts.starts, len(counts.keys), counts.classes, len(labels))
         if not (
             len(counts.class_documents) == len(counts.class_weight) == len(labels)
@@ -164,6 +177,16 @@ _ARRAY_TYPES: dict[str, Any] = {
     "documents": np.int64,
     "sketch": np.uint64,
 }
+
+
+def joint_sketch(sketch: Array, hashes: Array) -> Array:
+    if len(sketch) == SKETCH_SIZE:
+        hashes = hashes[hashes < sketch[-1]]
+    if not len(hashes):
+        return sketch
+    merged = np.sort(np.concatenate([sketch, hashes]))
+    distinct: Array = merged[np.append(True, merged[1:] != merged[:-1])]
+    return distinct[:SKETCH_SIZE]
 
 
 def budget_threshold(frequencies: Array, cells: Array, max_cells: int) -> int:

@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 
 from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.strings import as_lines, of_lines
 from bayesmill.counts import sparse
 from bayesmill.kernel import Array, inline, kernel, load_word, mix
 from bayesmill.text import Run, Tokens
 from bayesmill.text.keys import GOLDEN, extend_key
-from bayesmill.text.names import join_names, split_names
 
 BUDGET = 24 << 20  # bytes of text
 DOCUMENT_COST = 400  # what a document costs besides its bytes, so that short ones are limited in number too
@@ -57,7 +57,7 @@ class Sample:
 
     def to_arrays(self, labels: Sequence[str]) -> dict[str, Array]:
         fields = {name: self.items[name] for name in _ITEM.names or ()}
-        return {**fields, "label": self.classes(labels), "texts": join_names(self.texts)}
+        return {**fields, "label": self.classes(labels), "texts": as_lines(self.texts).data}
 
     @classmethod
     def from_arrays(cls, labels: Sequence[str], arrays: Mapping[str, Array]) -> Self:
@@ -66,7 +66,7 @@ class Sample:
             items[name] = sparse.checked(arrays[name], _ITEM[name])
         if len(items) and not 0 <= items["label"].min() <= items["label"].max() < len(labels):
             raise ValueError("its sample names a class that does not exist")
-        return cls(tuple(labels), items, split_names(arrays["texts"], len(items)))
+        return cls(tuple(labels), items, of_lines(arrays["texts"], len(items)))
 
 
 class Sampler:
@@ -161,7 +161,7 @@ def _sums_before(groups: Array, values: Array) -> Array:
 def _copy(parts: Sequence[Strings]) -> Strings:
     lengths = np.concatenate([part.ends - part.starts for part in parts])
     ends = np.cumsum(lengths + 1) - 1
-    return Strings(np.concatenate([join_names(part) for part in parts]), ends - lengths, ends)
+    return Strings(np.concatenate([as_lines(part).data for part in parts]), ends - lengths, ends)
 
 
 @kernel

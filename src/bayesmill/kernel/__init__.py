@@ -11,7 +11,7 @@ from bayesmill.kernel.instructions import (
     store_word,
     trailing_zeros,
 )
-from bayesmill.kernel.types import Array, aligned_zeros, read_only
+from bayesmill.kernel.types import Array, aligned_zeros
 
 __all__ = [
     "DOUBLES",
@@ -25,7 +25,6 @@ __all__ = [
     "load_word",
     "mix",
     "prefetch",
-    "read_only",
     "store_word",
     "trailing_zeros",
 ]

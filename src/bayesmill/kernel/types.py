@@ -8,13 +8,6 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, Any]
 
 
-def read_only(array: Array) -> Array:
-    """Numba compiles a kernel again for each mix of read-only and writable arrays; this gives it one to see."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
 def aligned_zeros(shape: tuple[int, ...], dtype: Any, alignment: int) -> Array:
     """NumPy only promises 16 bytes of alignment, so a vector or a record may straddle two cache lines."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

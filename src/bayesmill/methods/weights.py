@@ -14,10 +14,10 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.strings import as_lines, of_lines
 from bayesmill.counts import Counts, Norm, Weighting, sparse
 from bayesmill.kernel import Array
 from bayesmill.methods.full_rows import fill_common_rows
-from bayesmill.text.names import join_names, split_names
 
 COMMONNESS_STEPS = 4  # for each doubling of the document frequency
 
@@ -70,7 +70,7 @@ class Weights:
         )
         return cls(
             keys=keys,
-            joined_names=join_names(names),
+            joined_names=as_lines(names).data,
             commonness=commonness_of(frequency),
             starts=starts,
             classes=classes,
@@ -90,7 +90,7 @@ class Weights:
 
     @functools.cached_property
     def names(self) -> Strings:
-        return split_names(self.joined_names, len(self.keys))
+        return of_lines(self.joined_names, len(self.keys))
 
     def take(self, rows: Array) -> Self:
         """These features alone; `rows` must rise."""
@@ -100,7 +100,7 @@ class Weights:
         by_feature = {name: a[rows] for name in _BY_FEATURE if len(a := getattr(self, name))}
         return replace(
             self,
-            joined_names=join_names(self.names.take(rows)),
+            joined_names=as_lines(self.names.take(rows)).data,
             starts=starts.astype(np.uint32),
             classes=self.classes[cells],
             values=self.values[cells],

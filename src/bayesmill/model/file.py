@@ -2,6 +2,7 @@
 
 import dataclasses
 import mmap
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -64,6 +65,11 @@ def load_model(path: str, *, mapped: bool = True) -> Model:
         if mapped and not storage.is_remote(path) and file.seekable():
             return model_from_bytes(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path)
         return model_from_bytes(opening + file.read(), path)
+
+
+def load_replaceable(path: str) -> Model:
+    """For a command whose output may take the model's place. Windows cannot replace a file that is mapped."""
+    return load_model(path, mapped=os.name != "nt")
 
 
 def model_from_bytes(data: Any, name: str) -> Model:

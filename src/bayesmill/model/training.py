@@ -137,7 +137,7 @@ def stored_counts(model: Model, name: str) -> Counts:
 
 def update_model(model: Model, name: str, count: Callable[[CountPlan], Counts], jobs: int = 1) -> Model:
     old, recipe = stored_counts(model, name), Recipe.of_model(model)
-    return recipe.fit(add_up([old, count(recipe.plan)], jobs), jobs)
+    return recipe.fit(add_up([old, count(recipe.plan)]), jobs)
 
 
 def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -> Model:
@@ -150,7 +150,7 @@ def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -
                 raise BayesmillError(
                     f"{names[0]} and {name} differ in {what}: train them with the same options to merge them"
                 )
-    return Recipe.of_model(models[0]).fit(add_up(parts, jobs), jobs)
+    return Recipe.of_model(models[0]).fit(add_up(parts), jobs)
 
 
 def _check_counts(counts: Counts, options: TrainOptions) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 
 from bayesmill.corpus.batch import Strings
 from bayesmill.corpus.source import RECORD_LIMIT
+from bayesmill.corpus.strings import as_lines
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.text.bags import Bags, fill_bags, new_bags, new_slots
 from bayesmill.text.characters import CHARACTER, SYMBOL, WORD, characters, entry_of, kind_of
 from bayesmill.text.filters import LONGEST_STOP_PHRASE, Filters, filter_tokens
 from bayesmill.text.keys import join_keys
-from bayesmill.text.names import join_names
 from bayesmill.text.scanner import BY_SCRIPT, EXTRA, EXTRA_WORDS, SEGMENTED, VERBATIM, Tokens, new_tokens, scan
 
 RUN_BYTES = 1 << 20  # threads take the GIL a few dozen times a run, so shorter runs keep them waiting
@@ -136,7 +136,7 @@ class Analyzer:
 
     def composed_lines(self, tokens: Strings) -> bytes:
         """A line for each string, with the accents that the scanner took apart put together again."""
-        lines = join_names(tokens)
+        lines = as_lines(tokens).data
         if self.mode == VERBATIM:
             return lines.tobytes()
         # Python is slow at this, so it is spared the lines of ASCII and Han, whose first bytes are 0xE4 to 0xE9.

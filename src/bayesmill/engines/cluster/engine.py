@@ -9,17 +9,9 @@ from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import MapTask, S
+from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
-from bayesmill.engines.cluster.work import (
-    COMPILED,
-    SKIPPED_ROWS,
-    Counting,
-    Gathering,
-    Job,
-    Results,
-    Summarising,
-    Writing,
-)
+from bayesmill.engines.cluster.work import COMPILED, SKIPPED_ROWS, Gathering, Job, Results, Summarising, Writing
 from bayesmill.engines.folders import folder_aside
 from bayesmill.engines.local import report_skipped
 from bayesmill.engines.options import EngineOptions

@@ -15,8 +15,9 @@ from pathlib import Path
 
 from bayesmill.corpus import Shard
 from bayesmill.corpus.batch import Batch
+from bayesmill.engines.cluster.counting import reduce_counts
 from bayesmill.engines.cluster.staging import local_cache
-from bayesmill.engines.cluster.work import Job, reduce_counts, tallied
+from bayesmill.engines.cluster.work import Job, tallied
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel.cache import cache_folders, used_entries
 from bayesmill.progress import note

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bayesmill.corpus import storage
+from bayesmill.engines.cluster.counting import reduce_counts
 from bayesmill.engines.cluster.rehearsal import compiled_kernels
-from bayesmill.engines.cluster.work import COMPILED, reduce_counts, tallied
+from bayesmill.engines.cluster.work import COMPILED, tallied
 from bayesmill.engines.hadoop.failures import TASK_FAILED, error_folder
 from bayesmill.engines.hadoop.inputs import open_split
 from bayesmill.engines.hadoop.records import read_records, write_records

@@ -9,7 +9,8 @@ from pyspark.sql import functions, types
 from bayesmill.corpus.arrow import from_arrow
 from bayesmill.corpus.batch import Batch
 from bayesmill.counts import CountPlan, Counts
-from bayesmill.engines.cluster.work import Counting, packed
+from bayesmill.engines.cluster.counting import Counting
+from bayesmill.engines.cluster.work import packed
 from bayesmill.engines.spark.results import computed, explained, unpacked_once
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model

@@ -11,8 +11,9 @@ from py4j.protocol import Py4JJavaError
 from pyspark import StorageLevel
 from pyspark.errors import PySparkException
 
+from bayesmill.engines.cluster.counting import reduce_counts
 from bayesmill.engines.cluster.pack import cannot_run_python
-from bayesmill.engines.cluster.work import Record, reduce_counts, unpacked
+from bayesmill.engines.cluster.work import Record, unpacked
 from bayesmill.errors import BayesmillError
 
 T = TypeVar("T")

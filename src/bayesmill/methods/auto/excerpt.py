@@ -52,7 +52,7 @@ def blocks_of(spans: Array, item: int) -> range:
 def prefetch_blocks(excerpt: Excerpt, item: int) -> None:
     """Start loading what an item to come will read."""
     coming = np.uint64(min(item + _AHEAD, len(excerpt.spans) - 1))
-    first, last = np.int64(excerpt.spans[coming, 0]), np.int64(excerpt.spans[coming, 1]) - 1
+    first, last = int(np.int64(excerpt.spans[coming, 0])), int(np.int64(excerpt.spans[coming, 1])) - 1
     prefetch(excerpt.quartets, first)
     prefetch(excerpt.mass, LANES * first)
     prefetch(excerpt.mass, LANES * last)

@@ -83,7 +83,7 @@ def _descend(
 
 
 @inline
-def _step(state: _State, place: int, truth: int, fold: int, square: float, weight: float) -> bool:
+def _step(state: _State, place: int, truth: int, fold: int, square: np.float32, weight: float) -> bool:
     """Turn one document's scores into the changes that it asks for, and say whether there is any."""
     width, softness = len(state.intercepts), SOFTNESS / weight
     rate = lanes(fold != 0, fold != 1, fold != 2, fold != 3) / (square + softness)

@@ -54,7 +54,14 @@ class _Scratch(NamedTuple):
 def held_out_views(sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, views: Array) -> None:
     """Fill documents by classes by VIEWS with what each scores without its group, less the classes' mean."""
     width = padded(len(sizes.class_mass))
-    _score(sizes, excerpt, documents, chosen, _Scratch(*(zeros(width) for _ in range(3)), zeros(width * VIEWS)), views)
+    _score(
+        sizes,
+        excerpt,
+        documents,
+        chosen,
+        _Scratch(zeros(width), zeros(width), zeros(width), zeros(width * VIEWS)),
+        views,
+    )
 
 
 @kernel
