@@ -160,3 +160,11 @@ def test_a_disk_that_fills_up(job):
     assert ".bayesmill-" not in result.stderr  # the message names the output, not its hidden stand-in
     assert job.outputs() == old
     assert not any(job.folder.glob(".*"))
+
+
+def test_a_split_replaces_neither_file_unless_both_can_be_written(inputs, tmp_path):
+    paths = tmp_path / "train.xlsx", tmp_path / "test.tsv"  # a workbook is written only as it closes
+    paths[1].write_bytes(OLD)
+    paths[0].symlink_to("/dev/full")
+    assert run(["split", str(inputs / "corpus.tsv"), "--train", str(paths[0]), "--test", str(paths[1])]) == 2
+    assert paths[1].read_bytes() == OLD

@@ -165,7 +165,7 @@ def test_the_table_and_the_keys_that_saved_models_depend_on_stay_fixed():
 
 
 @given(texts)
-def test_composed_lines_are_in_normal_form(strings):
-    lines = b"".join(map(WORDS.composed_lines, WORDS.token_texts(Strings.of(strings))))
-    assert lines.decode() == "".join(" ".join(composed(WORDS, text)) + "\n" for text in strings)
-    assert WORDS.composed_lines(Strings.of([])) == b""
+def test_composed_tokens_are_in_normal_form(strings):
+    lines = [line for run in WORDS.token_texts(Strings.of(strings)) for line in WORDS.composed(run).tolist()]
+    assert lines == [" ".join(composed(WORDS, text)) for text in strings]
+    assert WORDS.composed(Strings.of([])).tolist() == []

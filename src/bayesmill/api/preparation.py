@@ -1,32 +1,26 @@
 """`prepare`, `words` and `split`."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus import Column, Corpus, Writer, open_corpus, open_writer
+from bayesmill.corpus import Column, open_corpus, open_writer
 from bayesmill.corpus.batch import Batch, Coded, Strings
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.scanner import split_lines
-from bayesmill.corpus.strings import alphabetical_order
+from bayesmill.corpus.strings import alphabetical_order, as_lines, concatenate
+from bayesmill.corpus.writers import open_writers
 from bayesmill.counts import UNIT, Counts
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.local import LocalEngine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
-from bayesmill.evaluation.folds import Deck
-from bayesmill.evaluation.holdout import Holdout, Undersampler
-from bayesmill.kernel import Array
+from bayesmill.evaluation.splitting import Split, split_corpus
 from bayesmill.model.training import Recipe
-from bayesmill.progress import note, progress
-from bayesmill.text import Analyzer, content_hashes
-from bayesmill.threads import core_count, in_order
+from bayesmill.progress import note
+from bayesmill.text import Analyzer
 from bayesmill.training_options import TrainOptions
 
 
@@ -37,8 +31,8 @@ class Prepare:
     analyzer: Analyzer
 
     def __call__(self, batch: Batch) -> dict[str, Column]:
-        lines = b"".join(map(self.analyzer.composed_lines, self.analyzer.token_texts(batch.texts)))
-        return ({} if batch.labels is None else {"label": batch.labels}) | {"text": split_lines(lines)}
+        texts = concatenate([self.analyzer.composed(as_lines(run)) for run in self.analyzer.token_texts(batch.texts)])
+        return ({} if batch.labels is None else {"label": batch.labels}) | {"text": texts}
 
 
 def prepare(
@@ -96,7 +90,7 @@ def _ranked(counts: Counts, analyzer: Analyzer, top: int | None) -> tuple[String
     if analyzer.ngrams > 1:
         names = Strings.of(map(analyzer.display, counts.names.tolist()))
     else:
-        names = split_lines(analyzer.composed_lines(counts.names))
+        names = analyzer.composed(counts.names)
     features = counts.for_cells(np.arange(len(counts.keys)))
     places = np.empty(len(names), np.int64)
     places[alphabetical_order(names)] = np.arange(len(names))
@@ -106,14 +100,6 @@ def _ranked(counts: Counts, analyzer: Analyzer, top: int | None) -> tuple[String
         cells = cells[np.arange(len(cells)) - classes.searchsorted(classes) < top]
     columns: dict[str, Column] = {"count": counts.mass[cells] // UNIT, "documents": counts.documents[cells]}
     return names.take(features[cells]), Coded(counts.labels, counts.classes[cells]), columns
-
-
-class Split(NamedTuple):
-    """How many documents of each label went where."""
-
-    train: Counter[str]
-    test: Counter[str]
-    dropped: Counter[str]
 
 
 def split(
@@ -128,27 +114,11 @@ def split(
 ) -> Split:
     """With `max_ratio`, large classes are undersampled for training. The test set keeps the corpus's proportions."""
     _check_split(train, test, test_size, seed, max_ratio)
-    written = Split(Counter(), Counter(), Counter())
     with (
-        open_writer(train, ids=False) as training,
-        open_writer(test, ids=False) as testing,
+        open_writers([train, test], ids=False) as (training, testing),
         open_corpus(inputs, reading, labelled=True, outputs=[train, test]).repeatable() as corpus,
     ):
-        deck = LocalEngine(jobs).summarise(corpus, lambda batch: Deck.of(batch.labels_of(), _hashes(batch), seed))
-        if deck is None:
-            raise BayesmillError("there are no documents to split")
-        sides, sampler = partial(_sides, corpus, Holdout(deck, test_size), jobs or core_count()), None
-        if max_ratio is not None:
-            sizes = sum((_tally(batch.labels_of(~is_test)) for batch, is_test in sides()), Counter[str]())
-            sampler = Undersampler(sizes, max_ratio, seed)
-        for batch, is_test in sides():
-            kept = ~is_test
-            if sampler:
-                kept[~is_test] = sampler.keep(batch.labels_of(~is_test))
-            written.train.update(_write(training, batch, kept))
-            written.test.update(_write(testing, batch, is_test))
-            written.dropped.update(_tally(batch.labels_of(~is_test & ~kept)))
-    return written
+        return split_corpus(LocalEngine(jobs), corpus, training, testing, test_size, seed, max_ratio)
 
 
 def _check_split(train: str, test: str, test_size: float, seed: int, max_ratio: float | None) -> None:
@@ -160,27 +130,3 @@ def _check_split(train: str, test: str, test_size: float, seed: int, max_ratio: 
     ):
         if wrong:
             raise BayesmillError(message)
-
-
-def _hashes(batch: Batch) -> Array:
-    """Of the tokens, so that texts are equal whatever their case, spacing and punctuation."""
-    return np.concatenate(list(map(content_hashes, Analyzer().token_texts(batch.texts))))
-
-
-def _sides(corpus: Corpus, holdout: Holdout, jobs: int) -> Iterator[tuple[Batch, Array]]:
-    def side(batch: Batch) -> tuple[Batch, Array]:
-        advance(batch.source_bytes)
-        return batch, holdout.is_test(_hashes(batch))
-
-    with progress("Splitting", corpus.size) as advance:
-        yield from in_order((partial(side, batch) for batch in corpus.batches() if len(batch)), jobs)
-
-
-def _tally(labels: Coded) -> Counter[str]:
-    return +Counter(dict(zip(labels.names, np.bincount(labels.codes).tolist(), strict=False)))
-
-
-def _write(writer: Writer, batch: Batch, rows: Array) -> Counter[str]:
-    labels, texts = batch.labels_of(rows), batch.texts.take(rows)
-    writer.write(Batch(texts), {"label": labels, "text": texts})
-    return _tally(labels)

@@ -50,6 +50,13 @@ def of_lines(data: Array, count: int) -> Strings:
     return Strings(data, np.append(0, ends + 1)[:-1], ends)
 
 
+def concatenate(parts: Sequence[Strings]) -> Strings:
+    """It copies all of each part's data, gaps included."""
+    offsets = np.cumsum([0, *(len(part.data) for part in parts[:-1])])
+    spans = [(part.starts + offset, part.ends + offset) for part, offset in zip(parts, offsets, strict=True)]
+    return Strings(np.concatenate([part.data for part in parts]), *map(np.concatenate, zip(*spans, strict=True)))
+
+
 def coded(strings: Strings) -> Coded:
     codes, firsts = np.empty(len(strings), np.int32), np.empty(len(strings), np.int64)
     slots = np.zeros(2 << len(strings).bit_length(), np.int32)

@@ -2,8 +2,8 @@
 
 import gzip
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
@@ -106,30 +106,55 @@ def names_format(path: str) -> bool:
 @contextmanager
 def open_writer(path: str | os.PathLike[str] | None, ids: bool = True) -> Iterator[Writer]:
     """Write to standard output, or to a file that appears once it is complete."""
-    path = "-" if path is None else os.fspath(path)
-    suffix = suffix_of(path)
-    if suffix in _NOT_WRITTEN or (suffix in (".parquet", ".xlsx") and path.lower().endswith(COMPRESSED)):
-        raise BayesmillError(f"cannot write {path}: end its name in .tsv, .csv, .jsonl (and .gz), .parquet or .xlsx")
-    kind = TsvWriter
-    if suffix in _TABLE_WRITERS:
-        from bayesmill.corpus import table_writers
+    with open_writers(["-" if path is None else os.fspath(path)], ids) as (writer,):
+        yield writer
 
-        kind = getattr(table_writers, _TABLE_WRITERS[suffix])
-    with open_output(path) as file:
-        writer = kind(file, ids, keep_tables=names_format(path))
-        try:
-            yield writer
-        except BaseException:
-            writer.close(complete=False)
-            raise
-        writer.close(complete=True)
+
+@contextmanager
+def open_writers(paths: Sequence[str], ids: bool = True) -> Iterator[list[Writer]]:
+    """No file appears until all are complete."""
+    kinds = [_writer_for(path) for path in paths]
+    with ExitStack() as renaming, ExitStack() as finishing:
+        writers = []
+        for path, kind in zip(paths, kinds, strict=True):
+            file = finishing.enter_context(_encoded(renaming.enter_context(write_aside(path)), path))
+            writers.append(finishing.enter_context(_closed(kind(file, ids, keep_tables=names_format(path)))))
+        yield writers
 
 
 @contextmanager
 def open_output(path: str) -> Iterator[BinaryIO]:
     """Like `write_aside`, but a name that ends in .gz is compressed."""
+    with write_aside(path) as raw, _encoded(raw, path) as file:
+        yield file
+
+
+def _writer_for(path: str) -> type[Writer]:
+    suffix = suffix_of(path)
+    if suffix in _NOT_WRITTEN or (suffix in (".parquet", ".xlsx") and path.lower().endswith(COMPRESSED)):
+        raise BayesmillError(f"cannot write {path}: end its name in .tsv, .csv, .jsonl (and .gz), .parquet or .xlsx")
+    if suffix not in _TABLE_WRITERS:
+        return TsvWriter
+    from bayesmill.corpus import table_writers
+
+    return cast(type[Writer], getattr(table_writers, _TABLE_WRITERS[suffix]))
+
+
+@contextmanager
+def _encoded(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
     is_gzip = path.lower().endswith(".gz")
     if path.lower().endswith(COMPRESSED) and not is_gzip:
         raise BayesmillError(f"cannot write {path}: to compress it, end its name in .gz")
-    with write_aside(path) as file, gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzip else nullcontext(file) as out:
+    with gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzip else nullcontext(file) as out:
         yield cast(BinaryIO, out)
+    file.flush()
+
+
+@contextmanager
+def _closed(writer: Writer) -> Iterator[Writer]:
+    try:
+        yield writer
+    except BaseException:
+        writer.close(complete=False)
+        raise
+    writer.close(complete=True)

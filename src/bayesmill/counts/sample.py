@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import as_lines, of_lines
+from bayesmill.corpus.strings import as_lines, concatenate, of_lines
 from bayesmill.counts import sparse
 from bayesmill.kernel import Array, inline, kernel, load_word, mix
 from bayesmill.text import Run, Tokens
@@ -45,15 +45,17 @@ class Sample:
         return len(self.items)
 
     def classes(self, labels: Sequence[str]) -> Array:
-        """Each item's place among `labels`."""
+        """Each item's place among `labels`, which need only have those in use."""
         place = {label: index for index, label in enumerate(labels)}
-        classes: Array = np.array([place[label] for label in self.labels], np.int64)[self.items["label"]]
+        classes: Array = np.array([place.get(label, -1) for label in self.labels], np.int64)[self.items["label"]]
         return classes
 
     def relabelled(self, new_labels: Mapping[str, str | None]) -> "Sample":
         labels = [new_labels[label] for label in self.labels]
         kept = np.array([label is not None for label in labels], bool)[self.items["label"]]
-        return _merge([Sample(tuple(label or "" for label in labels), self.items[kept], self.texts.take(kept))])[0]
+        return _merge(
+            [Sample(tuple(label or "" for label in labels), self.items.compress(kept), self.texts.take(kept))]
+        )[0]
 
     def to_arrays(self, labels: Sequence[str]) -> dict[str, Array]:
         fields = {name: self.items[name] for name in _ITEM.names or ()}
@@ -86,7 +88,7 @@ class Sampler:
         items = np.ones(len(rows), _ITEM)
         present, items["label"] = np.unique(codes[rows], return_inverse=True)
         items["priority"], items["hash"], items["weight"] = priorities[rows], hashes[rows], weights[rows]
-        self.add_sample(Sample(tuple(labels[code] for code in present.tolist()), items, _copy([texts.take(rows)])))
+        self.add_sample(Sample(tuple(labels[code] for code in present.tolist()), items, as_lines(texts.take(rows))))
 
     def add_sample(self, sample: Sample) -> None:
         if not len(sample):
@@ -105,27 +107,35 @@ class Sampler:
 
 def _merge(parts: Sequence[Sample]) -> tuple[Sample, dict[str, int]]:
     """One sample of all the parts, and the cutoffs of the classes that are full."""
-    labels = sorted({part.labels[code] for part in parts for code in set(part.items["label"].tolist())})
-    place = {label: index for index, label in enumerate(labels)}
+    present = [np.flatnonzero(np.bincount(part.items["label"])).tolist() for part in parts]
+    labels = sorted({part.labels[code] for part, codes in zip(parts, present, strict=True) for code in codes})
     items = np.concatenate([part.items for part in parts])
-    items["label"] = np.concatenate(
-        [np.array([place.get(label, -1) for label in part.labels], np.int64)[part.items["label"]] for part in parts]
-    )
-    order = np.lexsort((items["label"], items["hash"], items["priority"]))
-    items, distinct = items[order], np.ones(len(order), bool)
+    items["label"] = np.concatenate([part.classes(labels) for part in parts])
+    order = _by_priority(items)
+    items, distinct = items.take(order), np.ones(len(order), bool)
     distinct[1:] = (items["hash"][1:] != items["hash"][:-1]) | (items["label"][1:] != items["label"][:-1])
     firsts = np.flatnonzero(distinct)
     for field in ("copies", "weight"):
         items[field][firsts] = np.add.reduceat(items[field], firsts)
-    items, order = items[firsts], order[firsts]
+    items, order = items.take(firsts), order[firsts]
 
     costs = np.concatenate([_costs(part.texts) for part in parts])[order]
     stays, cutoffs = _thin(items, costs, labels)
-    sources = np.sort(order[stays])
-    bounds = np.cumsum([0, *map(len, parts)])
-    cuts = sources.searchsorted(bounds)
-    texts = _copy([part.texts.take(sources[cuts[i] : cuts[i + 1]] - bounds[i]) for i, part in enumerate(parts)])
-    return Sample(tuple(labels), items[stays], texts.take(sources.searchsorted(order[stays]))), cutoffs
+    is_source = np.zeros(len(distinct), bool)
+    is_source[order[stays]] = True
+    sources = np.split(is_source, np.cumsum([len(part) for part in parts[:-1]]))
+    texts = concatenate([as_lines(part.texts.take(own)) for part, own in zip(parts, sources, strict=True)])
+    return Sample(tuple(labels), items.compress(stays), texts.take(np.cumsum(is_source)[order[stays]] - 1)), cutoffs
+
+
+def _by_priority(items: Array) -> Array:
+    """Then by hash and label. Sorting by one number is many times as fast, and leaves few ties."""
+    order = np.argsort(items["priority"])
+    ties = np.diff(items["priority"][order]) == 0
+    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))[: len(order)]
+    rest = items.take(order[tied])
+    order[tied] = order[tied][np.lexsort((rest["label"], rest["hash"], rest["priority"]))]
+    return order
 
 
 def _thin(items: Array, costs: Array, labels: Sequence[str]) -> tuple[Array, dict[str, int]]:
@@ -138,7 +148,7 @@ def _thin(items: Array, costs: Array, labels: Sequence[str]) -> tuple[Array, dic
     stays, cutoffs = np.zeros(len(items), bool), np.zeros(len(labels), np.uint64)
     for pool_of, limits in ((fold_of, BUDGET), (np.arange(len(labels)), quotas[classes])):
         spent, last = _sums_before(pool_of[classes], costs), np.full(len(labels), _LAST, np.uint64)
-        filling = items[(spent < limits) & (spent + costs >= limits)]
+        filling = items.compress((spent < limits) & (spent + costs >= limits))
         last[pool_of[filling["label"]]] = filling["priority"]
         stays, cutoffs = stays | (spent < limits), np.maximum(cutoffs, last[pool_of])
     return stays, dict(zip(labels, cutoffs.tolist(), strict=True))
@@ -151,17 +161,11 @@ def _costs(texts: Strings) -> Array:
 
 def _sums_before(groups: Array, values: Array) -> Array:
     """For each item, the sum of the values of the earlier items in its group."""
-    order = np.argsort(groups, kind="stable")
+    order = np.argsort(groups.astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")  # narrow: a radix sort
     before = np.cumsum(values[order]) - values[order]
     sums: Array = np.empty_like(before)
     sums[order] = before - before[groups[order].searchsorted(groups[order])]
     return sums
-
-
-def _copy(parts: Sequence[Strings]) -> Strings:
-    lengths = np.concatenate([part.ends - part.starts for part in parts])
-    ends = np.cumsum(lengths + 1) - 1
-    return Strings(np.concatenate([as_lines(part).data for part in parts]), ends - lengths, ends)
 
 
 @kernel

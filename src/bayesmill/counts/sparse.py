@@ -32,7 +32,12 @@ def regroup(
     starts: Array, classes: Array, mass: Array, documents: Array, new_classes: Array, width: int
 ) -> tuple[Array, Array, Array, Array]:
     """Add up each row's cells by `new_classes`, dropping those whose new class is -1."""
-    out = np.empty_like(starts), np.empty_like(classes), np.empty_like(mass), np.empty_like(documents)
+    out = (
+        np.empty_like(starts),
+        np.empty(len(classes) + 1, classes.dtype),
+        np.empty_like(mass),
+        np.empty_like(documents),
+    )
     old = starts, classes, mass, documents
     _regroup(old, new_classes, np.zeros((width, 2), np.int64), out)
     count = out[0][-1]
@@ -73,11 +78,12 @@ def _regroup(old: tuple[Array, ...], new_classes: Array, totals: Array, new: tup
     count = 0
     for row in range(len(starts) - 1):
         first = new_starts[row] = count
+        is_long = (starts[row + 1] - starts[row]) * 16 > len(totals)  # then a sweep beats sorting by insertion
         for cell in range(starts[row], starts[row + 1]):
             target = new_classes[classes[cell]]
             if target < 0:
                 continue
-            if totals[target, 1] == 0:
+            if totals[target, 1] == 0 and not is_long:
                 place = count
                 while place > first and kept_classes[place - 1] > target:
                     kept_classes[place] = kept_classes[place - 1]
@@ -86,6 +92,9 @@ def _regroup(old: tuple[Array, ...], new_classes: Array, totals: Array, new: tup
                 count += 1
             totals[target, 0] += mass[cell]
             totals[target, 1] += documents[cell]
+        for target in range(len(totals) if is_long else 0):
+            kept_classes[count] = target
+            count += totals[target, 1] != 0
         for cell in range(first, count):
             target = kept_classes[cell]
             kept_mass[cell], kept_documents[cell] = totals[target, 0], totals[target, 1]

@@ -24,24 +24,24 @@ class LocalEngine:
 
     def count(self, corpus: Corpus, plan: CountPlan) -> Counts:
         counter = Counter(plan, self._jobs)
-        for _ in self._results(corpus, counter.add, "Counting", light=True):
+        for _ in self.results(corpus, counter.add, "Counting", light=True):
             pass
         return counter.finish() if plan.max_cells is None else counter.finish().within(plan.max_cells)
 
     def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
         with open_writer(output, ids=ids) as writer:
-            for batch, columns in self._results(
+            for batch, columns in self.results(
                 corpus, lambda batch: (batch, task(batch)), "Writing", shown=bool(output)
             ):
                 writer.write(batch, columns)
 
     def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
         total = None
-        for part in self._results(corpus, task, "Scoring"):
+        for part in self.results(corpus, task, "Scoring"):
             total = part if total is None else total + part
         return total
 
-    def _results(
+    def results(
         self, corpus: Corpus, task: Callable[[Batch], T], doing: str, *, light: bool = False, shown: bool = True
     ) -> Iterator[T]:
         """The task's result for each batch, in order. `light` results take no memory while they wait."""

@@ -7,19 +7,19 @@ remaining texts of a large class fall by their tickets, which is even to a perce
 """
 
 import hashlib
-import heapq
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus.batch import Coded
 from bayesmill.evaluation.sparse import COLUMN_BITS, SparseRows
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, kernel
 
+UNDEALT = -1
 _DEALT = 1 << 16  # texts, shared among the classes
 _LEAST_DEALT_A_CLASS = 256
-_SIEVE_BITS = 20
+_SIEVE_BITS = 22
 
 
 def _tickets(hashes: Array, seed: int) -> Array:
@@ -48,28 +48,47 @@ class Deck:
     def __add__(self, other: Self) -> Self:
         return self._trimmed(self.tickets + other.tickets, self.seed)
 
+    def cards(self, most_copied_first: bool = False) -> "Cards":
+        rows, copies = self.tickets.rows, self.tickets.counts
+        sizes = np.bincount(rows)
+        turns = np.argsort(np.argsort(sizes, kind="stable"))
+        order = np.lexsort((-copies * most_copied_first, turns[rows]))
+        tickets, texts = np.unique(self.tickets.columns[order], return_inverse=True)
+        return Cards(np.append(0, np.cumsum(np.sort(sizes))), texts, copies[order], tickets)
+
     def deal(self, folds: int) -> "Folds":
-        """Give each text to the fold that has least of its class, and then least in all. Much-copied texts go first."""
-        fold_of: dict[int, int] = {}
-        sizes = [0] * folds
-        firsts = np.flatnonzero(np.diff(self.tickets.rows)) + 1
-        classes = zip(np.split(self.tickets.columns, firsts), np.split(self.tickets.counts, firsts), strict=True)
-        for tickets, copies in sorted(classes, key=lambda cards: len(cards[0])):
-            order = np.argsort(-copies, kind="stable")
-            cards = list(zip(tickets[order].tolist(), copies[order].tolist(), strict=True))
-            held = [0] * folds
-            for ticket, documents in cards:
-                if ticket in fold_of:  # the same text under another label
-                    held[fold_of[ticket]] += documents
-            hands = sorted(zip(held, sizes, range(folds), strict=True))
-            for ticket, documents in cards:
-                if ticket not in fold_of:
-                    load, size, fold_of[ticket] = hands[0]
-                    heapq.heapreplace(hands, (load + documents, size, fold_of[ticket]))
-            for load, _, fold in hands:
-                sizes[fold] += load
-        dealt = np.array(sorted(fold_of.items()), np.int64).reshape(-1, 2)
-        return Folds(folds, self.seed, dealt[:, 0].copy(), dealt[:, 1].copy())
+        cards = self.cards(most_copied_first=True)
+        fold_of = np.full(len(cards.tickets), UNDEALT)
+        _deal(cards, np.zeros(folds, np.int64), np.zeros(folds, np.int64), fold_of)
+        return Folds(folds, self.seed, cards.tickets, fold_of)
+
+
+class Cards(NamedTuple):
+    """A deck in the order of dealing: the smallest class first. A text under two labels is on two cards."""
+
+    starts: Array  # of each class's cards
+    texts: Array  # each card's place in `tickets`
+    copies: Array
+    tickets: Array  # distinct and sorted
+
+
+@kernel
+def _deal(cards: Cards, held: Array, sizes: Array, fold_of: Array) -> None:
+    """Give each text to the fold that has least of its class, and then least in all."""
+    for turn in range(len(cards.starts) - 1):
+        own = range(cards.starts[turn], cards.starts[turn + 1])
+        for card in own:
+            if fold_of[cards.texts[card]] != UNDEALT:
+                held[fold_of[cards.texts[card]]] += cards.copies[card]
+        for card in own:
+            if fold_of[cards.texts[card]] == UNDEALT:
+                least = 0
+                for fold in range(1, len(held)):
+                    least = fold if (held[fold], sizes[fold]) < (held[least], sizes[least]) else least
+                fold_of[cards.texts[card]] = least
+                held[least] += cards.copies[card]
+        for fold in range(len(held)):
+            sizes[fold], held[fold] = sizes[fold] + held[fold], 0
 
 
 class Folds:

@@ -6,33 +6,42 @@ from collections import Counter
 import numpy as np
 
 from bayesmill.corpus.batch import Coded
-from bayesmill.evaluation.folds import Deck, Folds
-from bayesmill.kernel import Array
+from bayesmill.evaluation.folds import UNDEALT, Cards, Deck, Folds
+from bayesmill.kernel import Array, kernel
 
 _STEPS = 1 << 20
+_TRAINING, _TEST = 0, 1
 
 
 class Holdout:
     """Which texts are for testing. The deck's texts are dealt out exactly, and all others fall by their tickets."""
 
     def __init__(self, deck: Deck, share: float) -> None:
-        held_out: dict[int, bool] = {}
-        firsts = np.flatnonzero(np.diff(deck.tickets.rows)) + 1
-        classes = zip(np.split(deck.tickets.columns, firsts), np.split(deck.tickets.counts, firsts), strict=True)
-        for tickets, copies in sorted(classes, key=lambda cards: len(cards[0])):
-            cards, documents = list(zip(tickets.tolist(), copies.tolist(), strict=True)), int(copies.sum())
-            room = min(max(round(share * documents), 1), documents - 1)  # a class of two is on both sides
-            room -= sum(count for ticket, count in cards if held_out.get(ticket))  # these have another label too
-            for ticket, count in cards:
-                if ticket not in held_out:
-                    held_out[ticket] = count <= room
-                    room -= count * held_out[ticket]
-        dealt = np.array(sorted(held_out.items()), np.int64)
-        self._steps = Folds(_STEPS, deck.seed, dealt[:, 0].copy(), np.where(dealt[:, 1], -1, _STEPS))
+        cards = deck.cards()
+        documents = np.add.reduceat(cards.copies, cards.starts[:-1])
+        rooms = np.minimum(np.rint(share * documents).clip(1), documents - 1)  # a class of two is on both sides
+        sides = np.full(len(cards.tickets), UNDEALT)
+        _hold_out(cards, rooms.astype(np.int64), sides)
+        self._steps = Folds(_STEPS, deck.seed, cards.tickets, np.where(sides == _TEST, -1, _STEPS))
         self._share = share
 
     def is_test(self, hashes: Array) -> Array:
         return self._steps.of(hashes) < self._share * _STEPS
+
+
+@kernel
+def _hold_out(cards: Cards, rooms: Array, sides: Array) -> None:
+    """`rooms` is how many documents each class may give to the test."""
+    for turn in range(len(rooms)):
+        own, room = range(cards.starts[turn], cards.starts[turn + 1]), rooms[turn]
+        for card in own:
+            if sides[cards.texts[card]] == _TEST:
+                room -= cards.copies[card]
+        for card in own:
+            if sides[cards.texts[card]] == UNDEALT:
+                fits = cards.copies[card] <= room
+                sides[cards.texts[card]] = _TEST if fits else _TRAINING
+                room -= cards.copies[card] * fits
 
 
 class Undersampler:

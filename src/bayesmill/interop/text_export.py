@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import alphabetical_order, join, of_lines, repeated
+from bayesmill.corpus.strings import alphabetical_order, join, repeated
 from bayesmill.counts import Norm, Weighting
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.words import PRIOR, UNKNOWN, places_of
@@ -22,8 +22,7 @@ _REMEDY = "train with --method multinomial --ngrams 1 (for raw Chinese, also --t
 def write_text_model(model: Model, name: str, file: BinaryIO) -> None:
     """All pairs: a loader adds nothing for a missing pair, which favours the class that lacks it."""
     _check_exportable(model, name)
-    words = model.weights.names
-    words = of_lines(np.frombuffer(model.analyzer.composed_lines(words), np.uint8), len(words))
+    words = model.analyzer.composed(model.weights.names)
     priors = zip(model.labels, model.weights.bias.tolist(), strict=True)
     file.write("".join(f"{label}\t{PRIOR}\t{prior!r}\n" for label, prior in priors).encode())
     rows = alphabetical_order(words)

@@ -10,9 +10,9 @@ import numpy as np
 
 from bayesmill.corpus.batch import Strings
 from bayesmill.corpus.source import RECORD_LIMIT
-from bayesmill.corpus.strings import as_lines
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
+from bayesmill.text.accents import compose
 from bayesmill.text.bags import Bags, fill_bags, new_bags, new_slots
 from bayesmill.text.characters import CHARACTER, SYMBOL, WORD, characters, entry_of, kind_of
 from bayesmill.text.filters import LONGEST_STOP_PHRASE, Filters, filter_tokens
@@ -134,19 +134,9 @@ class Analyzer:
         """
         return self._phrase_keys(names, SEGMENTED if as_words and self.mode == BY_SCRIPT else self.mode)[0]
 
-    def composed_lines(self, tokens: Strings) -> bytes:
-        """A line for each string, with the accents that the scanner took apart put together again."""
-        lines = as_lines(tokens).data
-        if self.mode == VERBATIM:
-            return lines.tobytes()
-        # Python is slow at this, so it is spared the lines of ASCII and Han, whose first bytes are 0xE4 to 0xE9.
-        bounds = np.append(0, np.cumsum(tokens.ends - tokens.starts + 1))
-        has_others = np.logical_or.reduceat((lines >= 0xC0) & (lines - np.uint8(0xE4) > 5), bounds[:-1])
-        pieces, done = [], 0
-        for row in np.flatnonzero(has_others).tolist():
-            pieces += [lines[done : bounds[row]].tobytes(), unicodedata.normalize("NFC", tokens[row] + "\n").encode()]
-            done = bounds[row + 1]
-        return b"".join([*pieces, lines[done:].tobytes()])
+    def composed(self, tokens: Strings) -> Strings:
+        """With the accents that the scanner took apart put together again."""
+        return tokens if self.mode == VERBATIM else compose(tokens)
 
     def display(self, name: str) -> str:
         """A feature's text as people write it: accents composed, and no spaces between characters."""
