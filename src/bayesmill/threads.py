@@ -9,7 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_REUSED_BYTES = 15 << 20
+REUSED_BYTES = 15 << 20
 
 
 def core_count() -> int:
@@ -29,7 +29,7 @@ def in_order(calls: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
         yield from (call() for call in calls)
         return
     # Once glibc has seen a block this large freed, it reuses smaller ones and stops asking the system for new pages.
-    bytes(_REUSED_BYTES)
+    bytes(REUSED_BYTES)
     pool = ThreadPoolExecutor(jobs)
     pending: deque[Future[T]] = deque()
     try:

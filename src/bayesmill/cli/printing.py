@@ -9,6 +9,8 @@ from bayesmill.progress import note
 if TYPE_CHECKING:
     from bayesmill.model import Model
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
 
 def announce(model: "Model", path: str) -> None:
     findings = model.weights.findings
@@ -23,7 +25,18 @@ def announce(model: "Model", path: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+    print(_indented(value, "\n"))
+
+
+def _indented(value: Any, new_line: str) -> str:
+    """A list of plain values stays on one line, so that a confusion matrix reads as one, and prints fast."""
+    inner = new_line + "  "
+    if value and isinstance(value, dict):
+        items = (f"{_indented(str(key), inner)}: {_indented(item, inner)}" for key, item in value.items())
+        return "{" + inner + f",{inner}".join(items) + new_line + "}"
+    if value and isinstance(value, list | tuple) and isinstance(value[0], dict | list | tuple):
+        return "[" + inner + f",{inner}".join(_indented(item, inner) for item in value) + new_line + "]"
+    return _ENCODER.encode(value)
 
 
 def print_rows(rows: Sequence[Sequence[str]]) -> None:

@@ -14,18 +14,20 @@ from bayesmill.counts import cells
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.memory import require_memory
 from bayesmill.kernel import Array, aligned_zeros
+from bayesmill.kernel.lanes import padded
 from bayesmill.text import Run
-from bayesmill.threads import in_order
+from bayesmill.threads import REUSED_BYTES, in_order
 
 _MOST_LOAD = 0.6
 _HUGE_PAGE = 2 << 20
 
 
 def _new_slots(count: int) -> Array:
-    """Aligned, so that a large table lies wholly on huge pages, which cost a sixth as much to get."""
+    """A large table is aligned, so that it lies wholly on huge pages, which cost a sixth as much to get. It is padded
+    with more than malloc keeps for reuse, so that its memory goes back to the system for the fit."""
     size = count * cells.CELL_BYTES
     require_memory(size)
-    return aligned_zeros((count, 4), np.uint64, min(size, _HUGE_PAGE))
+    return aligned_zeros((count, 4), np.uint64, size if size < _HUGE_PAGE else padded(REUSED_BYTES, _HUGE_PAGE))
 
 
 class _Part:

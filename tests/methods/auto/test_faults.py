@@ -8,7 +8,7 @@ import pytest
 
 from bayesmill import Classifier
 from bayesmill.counts import sample
-from bayesmill.methods.auto import trials
+from bayesmill.methods.auto import narrowing
 from bayesmill.methods.auto.documents import hold_out
 from benchmarks.accuracy import Complement, Labelled, draw, measure
 
@@ -95,7 +95,7 @@ def test_ten_thousand_classes_are_tuned_in_little_memory(invent):
 def test_trying_some_of_the_classes_tunes_as_well_as_trying_all(invent, monkeypatch):
     train, test = (Labelled(*invent(4000, 400, seed=seed, signal=0.3, own=8)) for seed in (0, 1))
     some = measure(train, test)
-    monkeypatch.setattr(trials, "MOST_COLUMNS", 400)
+    monkeypatch.setattr(narrowing, "FEW_CLASSES", 400)
     np.testing.assert_allclose(some, measure(train, test), atol=1.5)
 
 

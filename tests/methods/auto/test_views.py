@@ -10,9 +10,11 @@ import pytest
 from bayesmill.counts import UNIT
 from bayesmill.kernel.lanes import LANES, zeros
 from bayesmill.methods.auto import margins as learning
+from bayesmill.methods.auto.blend import Blend
 from bayesmill.methods.auto.documents import FLOOR, hold_out
 from bayesmill.methods.auto.excerpt import Excerpt
 from bayesmill.methods.auto.folding import blended_weights
+from bayesmill.methods.auto.narrowing import LIKELIEST, column_count
 from bayesmill.methods.auto.scoring import held_out_views
 from bayesmill.methods.auto.views import HEAVY, LIGHT, MARGIN, PHRASES, VIEWS, Sizes
 
@@ -74,7 +76,9 @@ def test_held_out_views_are_those_of_counts_without_the_group(setting, count):
     margins = margins_of_cells(counts, excerpt)
     documents, sampled = held_out.documents, np.array(counts.sample.texts.tolist())
     views = zeros(len(sampled), len(counts.labels), VIEWS)
-    held_out_views(sizes, excerpt, documents, np.arange(len(sampled)), views)
+    held_out_views(
+        sizes, excerpt, documents, np.arange(len(sampled)), zeros(VIEWS), views, np.empty(views.shape[:2], int)
+    )
     assert np.bincount(documents.groups[: len(sampled)]).max() == 3
     old_rows = {name: row for row, name in enumerate(counts.names.tolist())}
 
@@ -123,3 +127,18 @@ def test_margins_converge_to_a_linear_svm_that_never_saw_the_fold(count, monkeyp
         svm = LinearSVC(C=0.5 / learning.SOFTNESS, intercept_scaling=math.sqrt(learning.INTERCEPT), tol=1e-8)
         svm.fit(vectors[seen], documents.labels[seen], held_out.weights[seen])
         np.testing.assert_allclose(margins[:, :, fold], svm.coef_.T, atol=1e-3)
+
+
+def test_of_many_classes_a_document_keeps_its_own_and_the_likeliest(invent, count):
+    counts, fitting = count(*invent(1500, 300))
+    held_out, chosen = hold_out(counts, fitting), np.arange(50)
+    documents, safe = held_out.documents, Blend.safe(300).shares
+    inputs = Sizes.of(counts, 1), Excerpt.of(counts, documents, chosen, has_margins=False), documents, chosen, safe
+    whole, some, columns = zeros(50, 300, VIEWS), zeros(50, column_count(300), VIEWS), np.empty((50, 64), int)
+    held_out_views(*inputs, whole, columns)
+    held_out_views(*inputs, some, columns)
+    np.testing.assert_array_equal(some, whole[chosen[:, None], columns])
+    assert columns[:, 0].tolist() == documents.labels[chosen].tolist()
+    for own, scores in zip(columns.tolist(), whole @ safe, strict=True):
+        assert len(set(own)) == len(own)
+        assert scores[own[1:LIKELIEST]].min() >= np.sort(scores)[-LIKELIEST] - np.ptp(scores) / 1000

@@ -14,7 +14,7 @@ from bayesmill.kernel.lanes import LANES, WIDE, zeros
 from bayesmill.methods.auto.documents import Documents
 from bayesmill.methods.weights import commonness_of
 
-_AHEAD = 12
+_AHEAD = 16
 
 
 class Excerpt(NamedTuple):

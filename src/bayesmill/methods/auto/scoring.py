@@ -9,7 +9,6 @@ from bayesmill.kernel import Array, inline, kernel
 from bayesmill.kernel.lanes import (
     LANES,
     WIDE,
-    add_to,
     add_to_wide,
     lane,
     lanes,
@@ -26,6 +25,7 @@ from bayesmill.kernel.lanes import (
 from bayesmill.methods.auto.documents import Documents
 from bayesmill.methods.auto.excerpt import Excerpt, blocks_of, prefetch_blocks
 from bayesmill.methods.auto.margins import fold_of
+from bayesmill.methods.auto.narrowing import Narrowing, narrow
 from bayesmill.methods.auto.views import (
     MARGIN,
     PHRASES,
@@ -49,49 +49,63 @@ class _Scratch(NamedTuple):
     leaving: Array  # the mass that the group takes from a feature
     rates: Array  # of that feature, block after block
     sums: Array  # for each block of classes and each four views: those four for one class after another
+    means: Array  # laid out as one block of sums
 
 
-def held_out_views(sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, views: Array) -> None:
-    """Fill documents by classes by VIEWS with what each scores without its group, less the classes' mean."""
-    width = padded(len(sizes.class_mass))
-    _score(
-        sizes,
-        excerpt,
-        documents,
-        chosen,
-        _Scratch(zeros(width), zeros(width), zeros(width), zeros(width * VIEWS)),
-        views,
-    )
+def held_out_views(
+    sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, safe: Array, views: Array, columns: Array
+) -> None:
+    """Fill documents by columns by VIEWS with what each scores without its group, less the classes' mean.
+
+    Where there are fewer columns than classes, the `safe` blend chooses them, and `columns` gets their classes.
+    """
+    classes, width = len(sizes.class_mass), padded(len(sizes.class_mass))
+    scratch = _Scratch(zeros(width), zeros(width), zeros(width), zeros(width * VIEWS), zeros(_BLOCK_SUMS))
+    _score(sizes, excerpt, documents, chosen, scratch, Narrowing.of(classes, safe), views, columns)
 
 
 @kernel
 def _score(
-    sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, scratch: _Scratch, views: Array
+    sizes: Sizes,
+    excerpt: Excerpt,
+    documents: Documents,
+    chosen: Array,
+    scratch: _Scratch,
+    narrowing: Narrowing,
+    views: Array,
+    columns: Array,
 ) -> None:
-    is_against_rest, smoothing = tiled(against_rest()), tiled(smoothings(sizes))
+    is_narrowed = views.shape[1] < len(sizes.class_mass)
     for place in range(len(chosen)):
         document = chosen[place]
         _resize_classes(sizes, documents, document, scratch.factors)
-        for item in range(documents.starts[document], documents.starts[document + 1]):
-            prefetch_blocks(excerpt, item)
-            if not documents.frequency[item]:
-                continue
-            rate_sum, square_sum = _fill_rates(excerpt, documents, item, scratch)
-            to_share, importances = measure(sizes, documents.frequency[item], rate_sum, square_sum)
-            value = np.float32(documents.values[item] * documents.scales[document])
-            importances, base = importances * value, LANES * PHRASES * documents.is_phrase[item]
-            for block in blocks_of(excerpt.spans, item):
-                quartet = np.int64(excerpt.quartets[block])
-                rates, at = stretched(load(scratch.rates, LANES * quartet)), _BLOCK_SUMS * quartet
-                ratios = log_ratios(rates, rate_sum, is_against_rest, smoothing)
-                for index in range(LANES):
-                    add_to_wide(scratch.sums, at + base + WIDE * index, ratios * lane(importances, index))
-                add_to_wide(scratch.sums, at + base + LANES * SHARES, rates * tiled(importances * to_share))
-                if len(excerpt.margins):
-                    margins = where_positive(rates, load_wide(excerpt.margins, WIDE * np.int64(block)))
-                    add_to_wide(scratch.sums, at + LANES * MARGIN, margins * value)
-        _move_sums(scratch.sums, fold_of(documents, document), views[place])
-        _centre(views[place])
+        _sum_views(sizes, excerpt, documents, document, scratch)
+        _move_sums(scratch, fold_of(documents, document), narrowing.views if is_narrowed else views[place])
+        if is_narrowed:
+            narrow(narrowing, documents.labels[document], views[place], columns[place])
+
+
+@inline
+def _sum_views(sizes: Sizes, excerpt: Excerpt, documents: Documents, document: int, scratch: _Scratch) -> None:
+    is_against_rest, smoothing = tiled(against_rest()), tiled(smoothings(sizes))
+    for item in range(documents.starts[document], documents.starts[document + 1]):
+        prefetch_blocks(excerpt, item)
+        if not documents.frequency[item]:
+            continue
+        rate_sum, square_sum = _fill_rates(excerpt, documents, item, scratch)
+        to_share, importances = measure(sizes, documents.frequency[item], rate_sum, square_sum)
+        value = np.float32(documents.values[item] * documents.scales[document])
+        importances, base = importances * value, LANES * PHRASES * documents.is_phrase[item]
+        for block in blocks_of(excerpt.spans, item):
+            quartet = np.int64(excerpt.quartets[block])
+            rates, at = stretched(load(scratch.rates, LANES * quartet)), _BLOCK_SUMS * quartet
+            ratios = log_ratios(rates, rate_sum, is_against_rest, smoothing)
+            for index in range(LANES):
+                add_to_wide(scratch.sums, at + base + WIDE * index, ratios * lane(importances, index))
+            add_to_wide(scratch.sums, at + base + LANES * SHARES, rates * tiled(importances * to_share))
+            if len(excerpt.margins):
+                margins = where_positive(rates, load_wide(excerpt.margins, WIDE * np.int64(block)))
+                add_to_wide(scratch.sums, at + LANES * MARGIN, margins * value)
 
 
 @inline
@@ -145,22 +159,19 @@ def _add_leaving(documents: Documents, item: int, sign: int, leaving: Array) -> 
 
 
 @inline
-def _move_sums(sums: Array, fold: int, views: Array) -> None:
-    """Also clears them. Of a class's four margins, only the one that was learned without the document counts."""
+def _move_sums(scratch: _Scratch, fold: int, views: Array) -> None:
+    """Centre and clear them. Of a class's four margins, only the one that was learned without the document counts."""
+    sums, means, nothing = scratch.sums, scratch.means, lanes(0, 0, 0, 0)
+    for at in range(0, _BLOCK_SUMS, WIDE):
+        summed = tiled(nothing)
+        for block in range(0, len(sums), _BLOCK_SUMS):
+            summed = summed + load_wide(sums, block + at)
+        store(means, at, summed / len(views))
+        store(means, at, load(means, at) + load(means, at + 4) + load(means, at + 8) + load(means, at + 12))
     for label in range(len(views)):
         first = _BLOCK_SUMS * (label // LANES) + LANES * (label % LANES)
-        for view in range(0, MARGIN, LANES):
-            store(views, VIEWS * label + view, load(sums, first + LANES * view))
-        store(views, VIEWS * label + MARGIN, lanes(sums[first + LANES * MARGIN + fold], 0, 0, 0))
-    for at in range(len(sums)):
-        sums[at] = 0
-
-
-@inline
-def _centre(views: Array) -> None:
-    for view in range(0, VIEWS, LANES):
-        sums = lanes(0, 0, 0, 0)
-        for label in range(len(views)):
-            sums = sums - load(views, VIEWS * label + view)
-        for label in range(len(views)):
-            add_to(views, VIEWS * label + view, sums / len(views))
+        margin = sums[first + LANES * MARGIN + fold] - means[LANES * MARGIN + fold]
+        for view in range(0, VIEWS, LANES):
+            store(views, VIEWS * label + view, load(sums, first + LANES * view) - load(means, LANES * view))
+            store(sums, first + LANES * view, nothing)
+        store(views, VIEWS * label + MARGIN, lanes(margin, 0, 0, 0))

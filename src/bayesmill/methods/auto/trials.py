@@ -10,18 +10,17 @@ from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.blend import Blend, Trials
 from bayesmill.methods.auto.documents import HeldOut
 from bayesmill.methods.auto.excerpt import Excerpt
+from bayesmill.methods.auto.narrowing import FEW_CLASSES, LIKELIEST, column_count, stride
 from bayesmill.methods.auto.neighbours import NeighbourView
 from bayesmill.methods.auto.scoring import held_out_views
 from bayesmill.methods.auto.views import NEIGHBOURS, VIEWS, Sizes
 from bayesmill.threads import in_order, slices
 
-MOST_COLUMNS = 128  # with more classes, a document is tried against its likeliest and a draw from the others
-_DRAWN = 32
 _MOST_DOCUMENTS = 24_000
 _MOST_READ = 1 << 27  # cells, in one pass
-_MOST_STORED = 1 << 20  # documents times columns
+_MOST_STORED = 1 << 20  # documents times classes, or times FEW_CLASSES
 _MOST_SCORED = 1 << 24  # documents times classes
-_SCORED_AT_ONCE = 1 << 15
+_SCORED_AT_ONCE = 1 << 17
 _DOCUMENTS_AT_ONCE = 256
 
 
@@ -30,7 +29,7 @@ def choose_documents(counts: Counts, held_out: HeldOut) -> Array:
     documents, classes = held_out.documents, len(counts.labels)
     pairs = np.unique(documents.groups * classes + documents.labels, return_inverse=True)[1]
     leaves_some = np.bincount(pairs, documents.copies)[pairs] < counts.class_documents[documents.labels]
-    most = max(min(_MOST_DOCUMENTS, _MOST_STORED // min(classes, MOST_COLUMNS), _MOST_SCORED // classes), 1)
+    most = max(min(_MOST_DOCUMENTS, _MOST_STORED // min(classes, FEW_CLASSES), _MOST_SCORED // classes), 1)
     return _draw(counts, held_out, leaves_some, most)
 
 
@@ -52,36 +51,20 @@ def run_trials(
     sizes: Sizes, excerpt: Excerpt, neighbours: NeighbourView | None, held_out: HeldOut, chosen: Array, jobs: int
 ) -> Trials:
     """The offsets are the classes' shares of the sample, not of the corpus, so that no prior gets into the blend."""
-    classes, labels = len(sizes.class_mass), held_out.documents.labels
-    log_shares = np.log(held_out.class_weights).astype(np.float32)
-    columns = min(classes, MOST_COLUMNS)
-    trials = Trials(
-        views=zeros(len(chosen), columns, VIEWS),
-        offsets=np.tile(log_shares[:columns], (len(chosen), 1)),
-        truths=labels[chosen],
-        weights=held_out.weights[chosen],
-    )
+    classes, documents = len(sizes.class_mass), held_out.documents
+    columns = np.tile(np.arange(column_count(classes)), (len(chosen), 1))
+    views, safe = zeros(*columns.shape, VIEWS), Blend.safe(classes).shares
 
     def score(rows: slice) -> None:
-        views = trials.views[rows] if classes == columns else zeros(len(chosen[rows]), classes, VIEWS)
-        held_out_views(sizes, excerpt, held_out.documents, chosen[rows], views)
+        held_out_views(sizes, excerpt, documents, chosen[rows], safe, views[rows], columns[rows])
         if neighbours:
-            views[:, :, NEIGHBOURS] = neighbours.held_out(held_out.documents, chosen[rows])
-        if classes > columns:
-            _narrow(Trials(views, np.tile(log_shares, (len(views), 1)), *trials.take(rows)[2:]), trials.take(rows))
+            borrowed = neighbours.held_out(documents, chosen[rows])
+            views[rows, :, NEIGHBOURS] = np.take_along_axis(borrowed, columns[rows], axis=1)
 
     step = min(max(_SCORED_AT_ONCE // classes, 1), _DOCUMENTS_AT_ONCE)
     list(in_order((functools.partial(score, rows) for rows in slices(len(chosen), step)), jobs))
-    return trials
-
-
-def _narrow(full: Trials, narrow: Trials) -> None:
-    """Keep the right class, the likeliest, and evenly spaced others that each stand for the classes around them."""
-    rows, kept = np.arange(len(full.truths)), MOST_COLUMNS - _DRAWN
-    scores = Blend.safe(full.offsets.shape[1]).evidence(full)
-    scores[rows, full.truths] = np.inf
-    stride = (scores.shape[1] - kept) / _DRAWN
-    ranks = np.concatenate([np.arange(kept), kept + (np.arange(_DRAWN) + 0.5) * stride]).astype(np.int64)
-    picked = rows[:, None], np.argsort(-scores, axis=1)[:, ranks]
-    narrow.views[:], narrow.offsets[:], narrow.truths[:] = full.views[picked], full.offsets[picked], 0
-    narrow.offsets[:, kept:] += np.log(stride)
+    offsets = np.log(held_out.class_weights).astype(np.float32)[columns]
+    if classes > columns.shape[1]:
+        offsets[:, LIKELIEST:] += np.log(stride(classes))
+    truths = (columns == documents.labels[chosen, None]).argmax(axis=1)
+    return Trials(views, offsets, truths, held_out.weights[chosen])

@@ -13,8 +13,9 @@ from bayesmill.methods.auto.documents import FLOOR, HeldOut, hold_out, median
 from bayesmill.methods.auto.excerpt import Excerpt
 from bayesmill.methods.auto.folding import blended_weights
 from bayesmill.methods.auto.margins import learn_margins
+from bayesmill.methods.auto.narrowing import FEW_CLASSES, LIKELIEST
 from bayesmill.methods.auto.neighbours import NeighbourView
-from bayesmill.methods.auto.trials import MOST_COLUMNS, choose_documents, choose_teachers, run_trials
+from bayesmill.methods.auto.trials import choose_documents, choose_teachers, run_trials
 from bayesmill.methods.auto.views import NEIGHBOURS, Sizes
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights
@@ -59,7 +60,7 @@ def tune(counts: Counts, fitting: Fitting, log_prior: Array, neighbours: Neighbo
     if not len(chosen):
         return Tuning(sizes, safe)
 
-    has_few_classes = len(counts.labels) <= MOST_COLUMNS
+    has_few_classes = len(counts.labels) <= FEW_CLASSES
     teachers = choose_teachers(counts, held_out) if has_few_classes else chosen[:0]
     excerpt = Excerpt.of(counts, held_out.documents, np.concatenate([chosen, teachers]), has_few_classes)
     if has_few_classes:
@@ -69,7 +70,7 @@ def tune(counts: Counts, fitting: Fitting, log_prior: Array, neighbours: Neighbo
     blend = fit_blend(trials, safe, class_size, fitting.jobs)
     evidence = blend.evidence(trials)
     mixing = fit_correction(trials, evidence, fitting.jobs) if has_few_classes else None
-    scores = evidence + (log_prior if has_few_classes else trials.offsets)
+    scores = evidence + log_prior if has_few_classes else (evidence + trials.offsets)[:, :LIKELIEST]
     findings = {"estimated_accuracy": _accuracy(counts, held_out, chosen, trials, scores)}
     return Tuning(sizes, blend, excerpt, mixing, findings)
 
