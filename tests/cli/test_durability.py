@@ -166,5 +166,16 @@ def test_a_split_replaces_neither_file_unless_both_can_be_written(inputs, tmp_pa
     paths = tmp_path / "train.xlsx", tmp_path / "test.tsv"  # a workbook is written only as it closes
     paths[1].write_bytes(OLD)
     paths[0].symlink_to("/dev/full")
-    assert run(["split", str(inputs / "corpus.tsv"), "--train", str(paths[0]), "--test", str(paths[1])]) == 2
+    command = [
+        sys.executable,
+        "-m",
+        "bayesmill",
+        "split",
+        inputs / "corpus.tsv",
+        "--train",
+        paths[0],
+        "--test",
+        paths[1],
+    ]
+    assert subprocess.run(command, capture_output=True).returncode == 2
     assert paths[1].read_bytes() == OLD

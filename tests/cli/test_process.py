@@ -22,6 +22,13 @@ def test_help_lists_every_command_without_loading_numba():
     assert not imported & {"numba", "numpy"}
 
 
+def test_compiled_kernels_run_without_numba(sample):
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "cv", sample]
+    first, second = (subprocess.run(command, capture_output=True, encoding="utf-8", check=True) for _ in range(2))
+    assert second.stdout == first.stdout
+    assert "numba" not in second.stderr
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help(cli, command):
     assert f"bayesmill {command}" in cli(command, "--help").stdout

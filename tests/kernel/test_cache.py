@@ -45,6 +45,13 @@ def test_kernels_compile_once_and_again_when_a_helper_changes(install):
     assert run(install) == ("10 2.5\n", NOTICE)
 
 
+def test_a_damaged_entry_is_compiled_again(install):
+    run(install)
+    for entry in install.glob("kernel/__pycache__/*.kernel"):
+        entry.write_bytes(entry.read_bytes()[:-100])
+    assert run(install) == ("6 1.5\n", NOTICE)
+
+
 def test_an_install_that_cannot_be_written_still_runs(install):
     # A file in a folder's place stops even root, which permissions would not.
     (install / "kernel/__pycache__").touch()

@@ -48,12 +48,17 @@ def where_positive(test: Lanes, vector: Lanes) -> Lanes:
     """`vector` where `test` is above 0, and 0 elsewhere."""
 
 
-def total(vector: Lanes) -> Any:
-    """The sum, in an order that is the same on any processor."""
+def folded(vector: Lanes) -> Lanes:
+    """The sum of a wide vector's four quarters."""
 
 
 def split(vector: Lanes) -> Any:
     """Positive numbers as (m, e), each being m * 2 ** e with m between √½ and √2."""
+
+
+@inline
+def total(vector: Lanes) -> Any:
+    return (lane(vector, 0) + lane(vector, 2)) + (lane(vector, 1) + lane(vector, 3))
 
 
 @inline
@@ -78,15 +83,19 @@ def log(vector: Lanes) -> Lanes:
 @inline
 def dot_product(left: Array, left_at: int, right: Array, right_at: int, length: int) -> Any:
     """`length` is a multiple of LANES, here and below."""
-    sums = lanes(0, 0, 0, 0)
-    for step in range(length // LANES):
+    sums, wide_sums = lanes(0, 0, 0, 0), tiled(lanes(0, 0, 0, 0))
+    for step in range(length // WIDE):
+        wide_sums = wide_sums + load_wide(left, left_at + WIDE * step) * load_wide(right, right_at + WIDE * step)
+    for step in range(length // WIDE * LANES, length // LANES):
         sums = sums + load(left, left_at + LANES * step) * load(right, right_at + LANES * step)
-    return total(sums)
+    return total(sums + folded(wide_sums))
 
 
 @inline
 def add_scaled(target: Array, target_at: int, source: Array, source_at: int, length: int, factor: float) -> None:
-    for step in range(length // LANES):
+    for step in range(length // WIDE):
+        add_to_wide(target, target_at + WIDE * step, load_wide(source, source_at + WIDE * step) * factor)
+    for step in range(length // WIDE * LANES, length // LANES):
         add_to(target, target_at + LANES * step, load(source, source_at + LANES * step) * factor)
 
 

@@ -153,12 +153,12 @@ def _where_positive(builder: Any, test: Any, vector: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", test, zeros), vector, zeros)
 
 
-@_lowers(lanes.total, float32, _GIVEN)
-def _total(builder: Any, vector: Any) -> Any:
-    while (width := vector.type.count) > 1:
+@_lowers(lanes.folded, _NARROW, _WIDE)
+def _folded(builder: Any, vector: Any) -> Any:
+    while (width := vector.type.count) > LANES:
         halves = range(width // 2), range(width // 2, width)
         vector = builder.fadd(*(_shuffled(builder, vector, half) for half in halves))
-    return builder.extract_element(vector, _INT(0))
+    return vector
 
 
 @_lowers(lanes.split, _pair, _GIVEN)

@@ -10,10 +10,13 @@ from bayesmill.model.file import model_pieces
 from bayesmill.model.inspection import cell_leads, document_frequencies
 from bayesmill.model.model import Model
 
+_SHORTENED = ("values", "importance", "base")
+_HEADER_GROWTH = 512  # the arrays' lengths and places take more digits than those of an empty model
+
 
 def compact_model(model: Model, size: int) -> Model:
     """The model within `size` bytes on disk. It holds no counts, so it cannot be updated."""
-    single = {name: getattr(model.weights, name).astype(np.float32) for name in ("values", "importance", "base")}
+    single = {name: getattr(model.weights, name).astype(np.float32, copy=False) for name in _SHORTENED}
     # The accuracy estimate was for the whole model.
     findings = {name: value for name, value in model.weights.findings.items() if name != "estimated_accuracy"}
     weights = replace(model.weights, findings=findings, **single)
@@ -26,12 +29,12 @@ def compact_model(model: Model, size: int) -> Model:
     costs = weights.names.ends - weights.names.starts + 1 + sum(array.itemsize for array in by_feature if len(array))
     costs += np.diff(weights.starts) * sum(array.itemsize for array in by_cell if len(array))
     # How far a feature moves the scores of an average document. One that no document had counts as half of one.
-    effects = sparse.row_sums(weights.starts.astype(np.int64), cell_leads(weights) ** 2)
-    order = np.argsort(-effects * np.maximum(document_frequencies(weights), 0.5) / costs, kind="stable")
+    effects = sparse.row_sums(weights.starts, cell_leads(weights) ** 2)
+    worth = effects * np.maximum(document_frequencies(weights), 0.5) / costs
+    most = max(room // int(costs.min(initial=size + 1)), 0)  # that could fit: only so many need sorting
+    order = np.flatnonzero(worth >= (np.partition(worth, -most - 1)[-most - 1] if most < len(worth) else 0))
+    order = order[np.argsort(-worth[order], kind="stable")]
     rows = np.sort(order[np.cumsum(costs[order]) <= room])
     if len(order) and not len(rows):
         raise BayesmillError(f"no feature fits in {size / 1e6:g} MB beside the labels and settings: raise --size")
     return replace(bare, weights=weights.take(rows))
-
-
-_HEADER_GROWTH = 512  # the arrays' lengths and places take more digits than those of an empty model

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.counts import sparse
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, kernel
 from bayesmill.methods import Weights
 from bayesmill.methods.weights import COMMONNESS_STEPS
 from bayesmill.model.model import Model
+from bayesmill.model.scoring import ScoreTable
 
 
 def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
@@ -30,28 +30,65 @@ def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
 def telling_features(model: Model, count: int) -> dict[str, list[str]]:
     """For each class, the features that raise it most over the other classes, the commoner ones first."""
     weights = model.weights
-    merit = cell_leads(weights) * np.repeat(weights.commonness, np.diff(weights.starts))
-    cells = np.flatnonzero(merit > 0)
-    cells = cells[np.argsort(weights.classes[cells], kind="stable")]
+    merit = cell_leads(weights, weights.commonness)
+    wanted = 2 * count  # twice as many, because a word and its characters as an n-gram read alike
+    cells = np.flatnonzero((merit > 0) & (merit >= _least_of_the_best(weights, merit, wanted)[weights.classes]))
+    cells = cells[np.lexsort((-merit[cells], weights.classes[cells]))]
     bounds = weights.classes[cells].searchsorted(np.arange(len(model.labels) + 1))
     telling = {}
     for label, start, end in zip(model.labels, bounds, bounds[1:], strict=False):
-        own = cells[start:end]
-        if len(own) > 2 * count:  # twice as many, because a word and its characters as an n-gram read alike
-            own = own[np.argpartition(-merit[own], 2 * count)[: 2 * count]]
-        rows = weights.starts.searchsorted(own[np.lexsort((own, -merit[own]))].astype(np.uint32), "right") - 1
-        telling[label] = list(dict.fromkeys(model.analyzer.display(weights.names[row]) for row in rows))[:count]
+        rows = weights.starts.searchsorted(cells[start:end][:wanted].astype(np.uint32), "right") - 1
+        telling[label] = list(dict.fromkeys(map(model.analyzer.display, weights.names.take(rows).tolist())))[:count]
     return telling
 
 
-def cell_leads(weights: Weights) -> Array:
-    """How much one occurrence of a cell's feature raises its class above the average class."""
-    lengths, starts = np.diff(weights.starts), weights.starts.astype(np.int64)
-    scale, base = weights.scale[weights.classes], weights.base if len(weights.base) else np.zeros(len(lengths))
-    own, floor = weights.values * scale, weights.floor * weights.scale
-    mean = sparse.row_sums(starts, own) / len(floor) + floor.mean() + base * weights.scale.mean()
-    leads: Array = own + floor[weights.classes] + np.repeat(base, lengths) * scale - np.repeat(mean, lengths)
-    return leads * np.repeat(weights.importance, lengths) if len(weights.importance) else leads
+def cell_leads(weights: Weights, factors: Array | None = None) -> Array:
+    """How much one occurrence of a cell's feature raises its class above the average class, times its factor."""
+    if factors is None:
+        factors = np.ones(len(weights.keys), np.uint8)
+    leads = np.empty(len(weights.values), np.float32)
+    means = float((weights.floor * weights.scale).mean()), float(weights.scale.mean())
+    _fill_leads(ScoreTable.of(weights), weights.starts, weights.importance, factors, *means, leads)
+    return leads
+
+
+def _least_of_the_best(weights: Weights, merit: Array, count: int) -> Array:
+    """For each class, a merit that `count` of its cells reach, or 0: the least among the best of so many groups."""
+    groups = np.zeros((len(weights.bias), count if len(weights.bias) * count < len(merit) else 0), np.float32)
+    if not groups.size:
+        return np.zeros(len(weights.bias), np.float32)
+    _raise_groups(weights.classes, merit, groups)
+    least: Array = groups.min(axis=1)
+    return least
+
+
+@kernel
+def _fill_leads(
+    table: ScoreTable,
+    starts: Array,
+    importance: Array,
+    factors: Array,
+    mean_floor: float,
+    mean_scale: float,
+    leads: Array,
+) -> None:
+    for row in range(len(factors)):
+        cells, base = range(starts[row], starts[row + 1]), table.base[row] if len(table.base) else 0.0
+        mean, factor = 0.0, factors[row] * (importance[row] if len(importance) else 1.0)
+        for cell in cells:
+            mean += table.values[cell] * table.scale[table.classes[cell]]
+        mean = mean / len(table.bias) + mean_floor + base * mean_scale
+        for cell in cells:
+            label = table.classes[cell]
+            leads[cell] = ((table.values[cell] + table.floor[label] + base) * table.scale[label] - mean) * factor
+
+
+@kernel
+def _raise_groups(classes: Array, merit: Array, groups: Array) -> None:
+    for first in range(0, len(merit), groups.shape[1]):
+        for group in range(min(groups.shape[1], len(merit) - first)):
+            label = classes[first + group]
+            groups[label, group] = max(groups[label, group], merit[first + group])
 
 
 def document_frequencies(weights: Weights) -> Array:

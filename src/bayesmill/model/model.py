@@ -13,8 +13,9 @@ from bayesmill.counts import Counts, Vocabulary
 from bayesmill.counts.features import projected, weighed_runs
 from bayesmill.kernel import Array
 from bayesmill.methods import Weights
-from bayesmill.model.scoring import ScoreTable, softmax
+from bayesmill.model.scoring import ScoreTable
 from bayesmill.model.single import LONGEST_TEXT, Prediction, SingleText
+from bayesmill.model.softmax import softmax
 from bayesmill.text import Analyzer, Run, content_hashes
 
 _SCORES_AT_ONCE = 1 << 18  # documents times classes

@@ -1,6 +1,5 @@
 """The kernels that score documents with any method's weights."""
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -112,20 +111,3 @@ def _finish(table: ScoreTable, sums: Array, total: float, shared: float, scores:
     for turn in range(3):
         for lane in range(sums.shape[1]):
             sums[turn, lane] = 0
-
-
-@kernel
-def softmax(scores: Array, probabilities: Array, best: Array) -> None:
-    """Also gives each document's best class: the first, among equals."""
-    for document in range(len(scores)):
-        own, out, top = scores[document], probabilities[document], 0
-        for label in range(1, len(own)):
-            top = label if own[label] > own[top] else top
-        total = 0.0
-        for label in range(len(own)):
-            gap = own[label] - own[top]
-            out[label] = math.exp(gap) if gap > -700 else 0.0  # below that, exp takes a slow path to the same 0
-            total += out[label]
-        for label in range(len(own)):
-            out[label] /= total
-        best[document] = top

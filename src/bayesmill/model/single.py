@@ -8,7 +8,8 @@ from bayesmill.counts import Norm, Rows, Vocabulary, Weighting
 from bayesmill.counts.features import normalise, weigh
 from bayesmill.counts.vocabulary import project
 from bayesmill.kernel import Array, bind, inline, kernel
-from bayesmill.model.scoring import ScoreTable, score, softmax
+from bayesmill.model.scoring import ScoreTable, score
+from bayesmill.model.softmax import softmax
 from bayesmill.text import Analyzer, Tokens, Workspace
 from bayesmill.text.bags import fill_bags
 from bayesmill.text.characters import Characters, characters

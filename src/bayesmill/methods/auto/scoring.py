@@ -10,6 +10,7 @@ from bayesmill.kernel.lanes import (
     LANES,
     WIDE,
     add_to_wide,
+    folded,
     lane,
     lanes,
     load,
@@ -49,7 +50,7 @@ class _Scratch(NamedTuple):
     leaving: Array  # the mass that the group takes from a feature
     rates: Array  # of that feature, block after block
     sums: Array  # for each block of classes and each four views: those four for one class after another
-    means: Array  # laid out as one block of sums
+    means: Array  # for each view
 
 
 def held_out_views(
@@ -60,7 +61,7 @@ def held_out_views(
     Where there are fewer columns than classes, the `safe` blend chooses them, and `columns` gets their classes.
     """
     classes, width = len(sizes.class_mass), padded(len(sizes.class_mass))
-    scratch = _Scratch(zeros(width), zeros(width), zeros(width), zeros(width * VIEWS), zeros(_BLOCK_SUMS))
+    scratch = _Scratch(zeros(width), zeros(width), zeros(width), zeros(width * VIEWS), zeros(VIEWS))
     _score(sizes, excerpt, documents, chosen, scratch, Narrowing.of(classes, safe), views, columns)
 
 
@@ -166,12 +167,11 @@ def _move_sums(scratch: _Scratch, fold: int, views: Array) -> None:
         summed = tiled(nothing)
         for block in range(0, len(sums), _BLOCK_SUMS):
             summed = summed + load_wide(sums, block + at)
-        store(means, at, summed / len(views))
-        store(means, at, load(means, at) + load(means, at + 4) + load(means, at + 8) + load(means, at + 12))
+        store(means, at // LANES, folded(summed) / len(views))
     for label in range(len(views)):
         first = _BLOCK_SUMS * (label // LANES) + LANES * (label % LANES)
-        margin = sums[first + LANES * MARGIN + fold] - means[LANES * MARGIN + fold]
+        margin = sums[first + LANES * MARGIN + fold] - means[MARGIN + fold]
         for view in range(0, VIEWS, LANES):
-            store(views, VIEWS * label + view, load(sums, first + LANES * view) - load(means, LANES * view))
+            store(views, VIEWS * label + view, load(sums, first + LANES * view) - load(means, view))
             store(sums, first + LANES * view, nothing)
         store(views, VIEWS * label + MARGIN, lanes(margin, 0, 0, 0))

@@ -1,0 +1,43 @@
+"""From scores to probabilities."""
+
+import math
+
+import numpy as np
+
+from bayesmill.kernel import Array, inline, kernel
+
+_LEAST_GAP = -700.0  # a probability that far below the best is 0
+_ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, and leaves that in the last bits
+_LN_2_HIGH, _LN_2_LOW = 0.693145751953125, 1.4286068203094173e-06  # a multiple of the first is exact
+_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+
+
+@kernel
+def softmax(scores: Array, probabilities: Array, best: Array) -> None:
+    """Also gives each document's best class: the first, among equals."""
+    for document in range(len(scores)):
+        own, out = scores[document], probabilities[document]
+        top, highest = 0, own[0]
+        for label in range(1, len(own)):
+            if own[label] > highest:
+                top, highest = label, own[label]
+        for label in range(len(own)):
+            out[label] = _exp(own[label] - highest)
+        total = 0.0
+        for label in range(len(own)):
+            total += out[label]
+        for label in range(len(own)):
+            out[label] /= total
+        best[document] = top
+
+
+@inline
+def _exp(gap: float) -> float:
+    """Of a number up to 0. Unlike the C library's, it becomes vector instructions, and is the same on any machine."""
+    rounded = np.float64(gap * (1 / math.log(2)) + _ROUNDER)
+    twos = rounded - _ROUNDER
+    rest, series = gap - twos * _LN_2_HIGH - twos * _LN_2_LOW, 0.0
+    for coefficient in _SERIES:
+        series = series * rest + coefficient
+    power = np.int64(rounded.view(np.int64) + 1023 << 52).view(np.float64)
+    return float(series * power) if gap > _LEAST_GAP else 0.0

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+import scipy.special
+
+from bayesmill.model.softmax import softmax
+
+
+@pytest.mark.parametrize("classes", [1, 2, 37, 1000])
+@pytest.mark.parametrize("spread", [1e-3, 1, 100, 1e300])
+def test_probabilities_are_scipys_to_the_last_digits(classes, spread):
+    scores = np.random.default_rng(classes).normal(0, spread, (50, classes))
+    scores[0], scores[1, 1:] = 3, -np.inf
+    probabilities, best = np.empty_like(scores), np.empty(len(scores), np.int32)
+    softmax(scores, probabilities, best)
+    np.testing.assert_allclose(probabilities, scipy.special.softmax(scores, axis=1), rtol=2e-14, atol=1e-300)
+    assert best.tolist() == scores.argmax(axis=1).tolist()
