@@ -20,13 +20,18 @@ from bayesmill.threads import REUSED_BYTES, in_order
 
 _MOST_LOAD = 0.6
 _HUGE_PAGE = 2 << 20
+_HEADROOM = 6  # a part has outgrown its slots, so others soon will, and finishing needs room too
+_TOO_MANY = (
+    "this corpus has more distinct features than fit in memory: use --ngrams 1 or --drop-numbers, "
+    "or count on a cluster with --engine hadoop or --engine spark, which never hold them all in one place"
+)
 
 
 def _new_slots(count: int) -> Array:
     """A large table is aligned, so that it lies wholly on huge pages, which cost a sixth as much to get. It is padded
     with more than malloc keeps for reuse, so that its memory goes back to the system for the fit."""
     size = count * cells.CELL_BYTES
-    require_memory(size)
+    require_memory(_HEADROOM * size, _TOO_MANY)
     return aligned_zeros((count, 4), np.uint64, size if size < _HUGE_PAGE else padded(REUSED_BYTES, _HUGE_PAGE))
 
 

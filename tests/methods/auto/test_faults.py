@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from bayesmill import Classifier
-from bayesmill.counts import sample
+from bayesmill.counts import memory, sample
+from bayesmill.errors import BayesmillError
+from bayesmill.methods import fit_weights
 from bayesmill.methods.auto import narrowing
 from bayesmill.methods.auto.documents import hold_out
 from benchmarks.accuracy import Complement, Labelled, draw, measure
@@ -103,3 +105,11 @@ def test_the_work_of_tuning_does_not_grow_with_the_corpus(invent, count, monkeyp
     monkeypatch.setattr(sample, "BUDGET", 200_000)
     small, large = (len(hold_out(*count(*invent(size))).documents.rows) for size in (1000, 10_000))
     assert large < 1.2 * small
+
+
+def test_a_fit_that_memory_cannot_hold_ends_in_a_message(invent, count, monkeypatch):
+    counts, fitting = count(*invent(300))
+    monkeypatch.setattr(memory, "_WORTH_CHECKING", 0)
+    monkeypatch.setattr(memory, "available_memory", lambda: 1 << 16)
+    with pytest.raises(BayesmillError, match="--method complement"):
+        fit_weights(counts, fitting)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayesmill.counts import Counts, Norm
+from bayesmill.counts.memory import require_memory
 from bayesmill.kernel import Array
 from bayesmill.methods.auto.blend import Blend, Trials, fit_blend
 from bayesmill.methods.auto.correction import fit_correction
@@ -19,6 +20,8 @@ from bayesmill.methods.auto.trials import choose_documents, choose_teachers, run
 from bayesmill.methods.auto.views import NEIGHBOURS, Sizes
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights
+
+_BYTES_A_UNIT = 12  # that a fit takes, for each byte of the sample and each cell
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def tune(counts: Counts, fitting: Fitting, log_prior: Array, neighbours: Neighbo
     safe = Blend.safe(len(counts.labels))
     if len(counts.labels) == 1 or not len(counts.sample) or not len(counts.keys):
         return Tuning(Sizes.of(counts, 1), safe)
+    need = _BYTES_A_UNIT * (len(counts.sample.texts.data) + len(counts.classes))
+    require_memory(need, f"tuning needs another {need >> 20:,} MB of memory: free some, or use --method complement")
     held_out = hold_out(counts, fitting)
     sizes, chosen = Sizes.of(counts, held_out.redundancy), choose_documents(counts, held_out)
     if not len(chosen):
