@@ -4,8 +4,6 @@ import csv
 import random
 import uuid
 from collections import defaultdict
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,25 +13,13 @@ from bayesmill.kernel import Array
 from bayesmill.model.training import Recipe
 from bayesmill.training_options import TrainOptions
 from benchmarks.harness import Bench
+from benchmarks.harness.labelled import Labelled
 
 FLOORS = {"sogou": 92.2, "20news": 87.5}
 SMALL_CORPORA = ("thucnews_titles", "banking77", "waimai", "r52")
 CLASS_SIZES = (1, 2, 5, 20)
 DRAWS = 5
 BINS = 15
-
-
-class Labelled(NamedTuple):
-    texts: list[str]
-    labels: list[str]
-
-    @classmethod
-    def read(cls, path: Path) -> "Labelled":
-        rows = [line.split("\t", 1) for line in path.read_bytes().decode().split("\n") if line]
-        return cls([text for _, text in rows], [label for label, _ in rows])
-
-    def take(self, rows: list[int]) -> "Labelled":
-        return Labelled([self.texts[row] for row in rows], [self.labels[row] for row in rows])
 
 
 def run(bench: Bench) -> None:

@@ -1,8 +1,6 @@
 """Word vectors: the published method, what they add to `auto`, and what they cost."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
@@ -11,7 +9,7 @@ from bayesmill import Classifier
 from bayesmill.corpus import Strings
 from bayesmill.text import Analyzer
 from benchmarks.harness import Bench
-from benchmarks.peers.records import batches
+from benchmarks.harness.labelled import Labelled
 
 CLASS_WORDS = 200
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
@@ -19,30 +17,6 @@ OTHER_CORPORA = ("thucnews_titles", "iflytek", "chnsenticorp_hotel", "waimai")
 LABELS_A_CLASS = (2, 5, 20, 100, None)
 DRAWS = 5
 SOGOU_TARGETS = {5: 6, 20: 1, None: -0.3}
-
-
-class Labelled(NamedTuple):
-    texts: list[str]
-    labels: list[str]
-
-    @classmethod
-    def read(cls, path: Path) -> "Labelled":
-        parts = list(batches(str(path)))
-        return cls([text for _, texts in parts for text in texts], [label for labels, _ in parts for label in labels])
-
-    def take(self, rows: Sequence[int]) -> "Labelled":
-        return Labelled([self.texts[row] for row in rows], [self.labels[row] for row in rows])
-
-    def draw(self, each: int, seed: int) -> "Labelled":
-        random, labels = np.random.default_rng(seed), np.array(self.labels)
-        return self.take(
-            [row for c in np.unique(labels) for row in random.permutation(np.flatnonzero(labels == c))[:each]]
-        )
-
-    def segmented(self) -> "Labelled":
-        """Cut once, for the many models that read the same words."""
-        runs = Analyzer("jieba").runs(Strings.of(self.texts))
-        return Labelled([text for run in runs for text in run.texts().tolist()], self.labels)
 
 
 def run(bench: Bench) -> None:
@@ -56,7 +30,7 @@ def vectors(bench: Bench, corpus: str) -> Path:
 
 
 def paper(bench: Bench) -> None:
-    train, test = (Labelled.read(bench.corpus("sogou", part)).segmented() for part in ("train", "test"))
+    train, test = (_segmented(Labelled.read(bench.corpus("sogou", part))) for part in ("train", "test"))
     _compare(bench, "vectors from the training texts", train, test, vectors(bench, "sogou"), target=2.2)
 
     half = bench.scratch / "half.tsv"
@@ -142,9 +116,22 @@ def _learning_curve(bench: Bench, corpus: str) -> dict[int | None, float]:
     train, test = (Labelled.read(bench.corpus(corpus, part)) for part in ("train", "test"))
     path, curve = vectors(bench, corpus), {}
     for each in LABELS_A_CLASS:
-        draws = [train.draw(each, seed) for seed in range(DRAWS)] if each else [train]
+        draws = [_draw(train, each, seed) for seed in range(DRAWS)] if each else [train]
         scores = [[Classifier(vectors=given).fit(*draw).score(*test) for given in (None, path)] for draw in draws]
         curve[each] = 100 * np.mean(scores, axis=0)
     rows = [[each or "all", plain, ours, f"{ours - plain:+.2f}"] for each, (plain, ours) in curve.items()]
     bench.report.table([f"{corpus}: labels a class", "auto", "auto --vectors", "gain"], rows)
     return {each: ours - plain for each, (plain, ours) in curve.items()}
+
+
+def _draw(corpus: Labelled, each: int, seed: int) -> Labelled:
+    random, labels = np.random.default_rng(seed), np.array(corpus.labels)
+    return corpus.take(
+        [row for c in np.unique(labels) for row in random.permutation(np.flatnonzero(labels == c))[:each]]
+    )
+
+
+def _segmented(corpus: Labelled) -> Labelled:
+    """Cut once, for the many models that read the same words."""
+    runs = Analyzer("jieba").runs(Strings.of(corpus.texts))
+    return corpus._replace(texts=[text for run in runs for text in run.texts().tolist()])

@@ -69,12 +69,13 @@ class Bench:
         *,
         repeats: int | None = None,
         environment: Mapping[str, str] | None = None,
+        limit: float = 0,
     ) -> Timing:
         """The fastest of a few runs of any command."""
         timings: list[Timing] = []
         for _ in range(repeats or self.repeats):
-            timings.append(time_process(name, command, environment or {}))
-            if timings[-1].seconds > LONG_SECONDS:
+            timings.append(time_process(name, command, environment or {}, limit))
+            if timings[-1].seconds > LONG_SECONDS and not timings[-1].compiled:  # a user compiles once
                 break
         return min(timings, key=lambda timing: timing.seconds)
 
@@ -84,24 +85,20 @@ class Bench:
         repeats: int | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> Timing:
-        """Time `bayesmill ARGUMENTS`, with its kernels compiled beforehand."""
+        """Time `bayesmill ARGUMENTS`."""
         command = [sys.executable, "-m", "bayesmill", *arguments]
-        timing = self.time("bayesmill", command, repeats=repeats, environment=environment)
-        if timing.seconds > LONG_SECONDS and (repeats or self.repeats) > 1:
-            # The first run may have compiled, which a user pays once.
-            timing = self.time("bayesmill", command, repeats=repeats, environment=environment)
-        return timing
+        return self.time("bayesmill", command, repeats=repeats, environment=environment)
 
     def probe(self, script: str, *arguments: object) -> Timing:
         """Run probes/SCRIPT.py once: it measures bayesmill from inside and prints what it found."""
         command = [sys.executable, "-m", f"benchmarks.probes.{script}", *arguments]
         return self.time("bayesmill", command, repeats=1)
 
-    def peer(self, name: str, script: str, *arguments: object, again: bool = False) -> Timing | None:
+    def peer(self, name: str, script: str, *arguments: object, again: bool = False, limit: float = 0) -> Timing | None:
         """Time peers/SCRIPT.py, once for all rows that race it unless `again`; None when peers are left out."""
         if not self.peers:
             return None
         command = (sys.executable, "-m", f"benchmarks.peers.{script}", *arguments)
         if again or command not in self._peer_timings:
-            self._peer_timings[command] = self.time(name, command)
+            self._peer_timings[command] = self.time(name, command, limit=limit)
         return self._peer_timings[command]

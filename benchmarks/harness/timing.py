@@ -19,15 +19,17 @@ class Timing:
     cpu_seconds: float
     peak_mb: float  # resident memory of the largest process
     output: str
+    stopped: bool = False  # at its limit, so that it would have taken longer
+    compiled: bool = False
 
 
-def time_process(name: str, command: Sequence[object], environment: Mapping[str, str]) -> Timing:
-    """Run a command to its end. If it fails, so does the benchmark."""
+def time_process(name: str, command: Sequence[object], environment: Mapping[str, str], limit: float = 0) -> Timing:
+    """Run a command to its end, or for `limit` seconds. If it fails, so does the benchmark."""
     words = [str(word) for word in command]
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report")
         result = subprocess.run(
-            [sys.executable, "-I", "-S", STOPWATCH, report, *words],
+            [sys.executable, "-I", "-S", STOPWATCH, report, str(limit), *words],
             env={**os.environ, **environment},
             capture_output=True,
             encoding="utf-8",
@@ -37,5 +39,7 @@ def time_process(name: str, command: Sequence[object], environment: Mapping[str,
         if result.returncode:
             raise SystemExit(f"{shlex.join(words)} failed:\n{result.stderr}")
         seconds, cpu_seconds, peak = map(float, report.read_text().split())
-    print(f"{seconds:8.2f} s {cpu_seconds:8.2f} s of CPU  {shlex.join(words[1:])}", file=sys.stderr)
-    return Timing(name, seconds, cpu_seconds, peak / 1e6, result.stdout)
+    print(f"{seconds:8.2f} s {cpu_seconds:8.2f} s of CPU  {shlex.join(words[1:])[:200]}", file=sys.stderr)
+    return Timing(
+        name, seconds, cpu_seconds, peak / 1e6, result.stdout, 0 < limit <= seconds, "Compiling" in result.stderr
+    )

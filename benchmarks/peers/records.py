@@ -1,6 +1,6 @@
 """Streaming `label<TAB>text` lines, for the peers that have no reader of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 BATCH_BYTES = 8_000_000
@@ -12,3 +12,7 @@ def batches(path: str) -> Iterator[tuple[list[str], list[str]]]:
         while lines := file.readlines(BATCH_BYTES):
             fields = [line[:-1].partition("\t") for line in lines]
             yield [first for first, _, _ in fields], [text for _, _, text in fields]
+
+
+def chunks(values: Sequence[object], size: int) -> Iterator[Sequence[object]]:
+    return (values[first : first + size] for first in range(0, len(values), size))

@@ -6,6 +6,7 @@ Its table is dense, so a corpus of many classes needs fewer than the default 20 
 
 import pickle
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,66 @@ import scipy.sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from benchmarks.peers.records import batches
+from benchmarks.peers.records import batches, chunks
+
+ROWS_AT_ONCE = 20_000  # scores are dense
+COMPACT_BYTES = 4_900_000
+
+
+class Classifier:
+    """With the methods of ours."""
+
+    def __init__(self, language: str) -> None:
+        self.language, self.words, self.bayes = language, vectorizer(language), MultinomialNB()
+
+    def fit(self, texts: list[str], labels: list[str]) -> None:
+        self.learn(self.vectors(chunks(texts, ROWS_AT_ONCE)), labels)
+
+    def partial_fit(self, texts: list[str], labels: list[str], classes: list[str]) -> None:
+        self.learn(self.words.transform(texts), labels, classes)
+
+    def learn(self, vectors: scipy.sparse.csr_matrix, labels: Sequence[str], classes: list[str] | None = None) -> None:
+        """Each class's mean, weighed by its size: MultinomialNB would make a dense matrix of documents by classes."""
+        code_of = {label: code for code, label in enumerate(sorted(set(labels)))}
+        codes = np.array([code_of[label] for label in labels])
+        sizes = np.bincount(codes)
+        means = scipy.sparse.csr_matrix((1 / sizes[codes], (codes, np.arange(len(codes))))) @ vectors
+        known = getattr(self.bayes, "classes_", classes or list(code_of))
+        self.bayes.partial_fit(means, list(code_of), known, sizes)
+
+    @property
+    def predictor(self) -> MultinomialNB:
+        """With its table stored by columns, or else each prediction would begin by copying it."""
+        self.bayes.feature_log_prob_ = np.asfortranarray(self.bayes.feature_log_prob_)
+        return self.bayes
+
+    def vectors(self, parts: Iterable[list[str]]) -> scipy.sparse.csr_matrix:
+        return scipy.sparse.vstack([self.words.transform(texts) for texts in parts])
+
+    def predict(self, texts: list[str]) -> np.ndarray:
+        return np.concatenate(
+            [self.predictor.predict(self.words.transform(part)) for part in chunks(texts, ROWS_AT_ONCE)]
+        )
+
+    def predict_proba(self, texts: list[str]) -> np.ndarray:
+        return self.predictor.predict_proba(self.words.transform(texts))
+
+    def classify(self, text: str) -> float:
+        return self.predict_proba([text]).max()
+
+    def save(self, path: str, updatable: bool = False) -> None:
+        if not updatable:
+            del self.bayes.feature_count_  # half of the file, and not needed to predict
+        with Path(path).open("wb") as file:
+            pickle.dump((self.language, self.bayes), file, pickle.HIGHEST_PROTOCOL)
+
+    @classmethod
+    def load(cls, path: str) -> "Classifier":
+        with Path(path).open("rb") as file:
+            language, bayes = pickle.load(file)
+        classifier = cls(language)
+        classifier.bayes = bayes
+        return classifier
 
 
 def vectorizer(language: str) -> HashingVectorizer:
@@ -27,80 +87,84 @@ def vectorizer(language: str) -> HashingVectorizer:
 
 
 def train(language: str, source: str, model: str, updatable: str = "") -> None:
-    classifier = MultinomialNB().fit(*_vectors(language, source))
-    if not updatable:
-        del classifier.feature_count_  # half of the file, and not needed to predict
-    _save(classifier, model)
+    classifier = Classifier(language)
+    classifier.learn(*_vectors(classifier, source))
+    classifier.save(model, bool(updatable))
 
 
 def predict(language: str, model: str, source: str, output: str) -> None:
-    words, classifier = vectorizer(language), _load(model)
+    classifier = Classifier.load(model)
     with Path(output).open("w", encoding="utf-8") as file:
-        for ids, texts in batches(source):
-            probabilities = classifier.predict_proba(words.transform(texts))
-            labels = classifier.classes_[probabilities.argmax(axis=1)]
-            rows = zip(ids, labels.tolist(), probabilities.max(axis=1).tolist(), strict=True)
-            file.writelines(f"{name}\t{label}\t{p:.4f}\n" for name, label, p in rows)
+        for batch in batches(source):
+            for ids, texts in zip(*(chunks(column, ROWS_AT_ONCE) for column in batch), strict=True):
+                probabilities = classifier.predict_proba(texts)
+                labels = classifier.bayes.classes_[probabilities.argmax(axis=1)]
+                rows = zip(ids, labels.tolist(), probabilities.max(axis=1).tolist(), strict=True)
+                file.writelines(f"{name}\t{label}\t{p:.4f}\n" for name, label, p in rows)
 
 
 def evaluate(language: str, model: str, source: str) -> None:
     from sklearn.metrics import classification_report
 
-    words, classifier, truth, predicted = vectorizer(language), _load(model), [], []
+    classifier, truth, predicted = Classifier.load(model), [], []
     for labels, texts in batches(source):
         truth += labels
-        predicted.append(classifier.predict(words.transform(texts)))
+        predicted.append(classifier.predict(texts))
     print(classification_report(truth, np.concatenate(predicted), zero_division=0))
 
 
 def cv(language: str, source: str) -> None:
     """Hashing needs no fit, so the texts are vectorised once for all folds."""
-    from sklearn.model_selection import cross_val_score
+    from sklearn.model_selection import StratifiedKFold
 
-    print(cross_val_score(MultinomialNB(), *_vectors(language, source), cv=5).mean())
+    vectors, labels = _vectors(Classifier(language), source)
+    codes, right = np.unique(labels, return_inverse=True)[1], 0
+    for fitting, testing in StratifiedKFold(5).split(vectors, codes):
+        classifier = Classifier(language)
+        classifier.learn(vectors[fitting], codes[fitting].tolist())
+        for rows in chunks(testing, ROWS_AT_ONCE):
+            right += (classifier.predictor.predict(vectors[rows]) == codes[rows]).sum()
+    print(right / len(codes))
 
 
 def update(language: str, model: str, source: str, output: str) -> None:
-    _save(_load(model).partial_fit(*_vectors(language, source)), output)
+    classifier = Classifier.load(model)
+    classifier.learn(*_vectors(classifier, source))
+    classifier.save(output, updatable=True)
 
 
 def merge(language: str, model: str, other: str, output: str) -> None:
-    classifier, second = _load(model), _load(other)
-    classifier.feature_count_ += second.feature_count_
-    classifier.class_count_ += second.class_count_
-    classifier._update_feature_log_prob(classifier.alpha)
-    classifier._update_class_log_prior()
-    _save(classifier, output)
+    classifier, second = Classifier.load(model), Classifier.load(other).bayes
+    classifier.bayes.feature_count_ += second.feature_count_
+    classifier.bayes.class_count_ += second.class_count_
+    classifier.bayes._update_feature_log_prob(classifier.bayes.alpha)
+    classifier.bayes._update_class_log_prior()
+    classifier.save(output, updatable=True)
 
 
 def explain(language: str, model: str, text: str) -> None:
-    classifier, vector = _load(model), vectorizer(language).transform([text])
-    rival, best = classifier.predict_joint_log_proba(vector)[0].argsort()[-2:]
-    weights = classifier.feature_log_prob_[:, vector.indices]
+    classifier = Classifier.load(model)
+    vector = classifier.words.transform([text])
+    rival, best = classifier.bayes.predict_joint_log_proba(vector)[0].argsort()[-2:]
+    weights = classifier.bayes.feature_log_prob_[:, vector.indices]
     print(np.sort(vector.data * (weights[best] - weights[rival])))
 
 
 def inspect(language: str, model: str) -> None:
-    weights = _load(model).feature_log_prob_
+    weights = Classifier.load(model).bayes.feature_log_prob_
     print(np.argpartition(weights.mean(axis=0) - weights, 10, axis=1)[:, :10])
 
 
-def _vectors(language: str, source: str) -> tuple[scipy.sparse.csr_matrix, list[str]]:
-    words, labels, blocks = vectorizer(language), [], []
-    for batch_labels, texts in batches(source):
-        labels += batch_labels
-        blocks.append(words.transform(texts))
-    return scipy.sparse.vstack(blocks), labels
+def compact(language: str, model: str, output: str) -> None:
+    weights = Classifier.load(model).bayes.feature_log_prob_
+    kept = np.argsort(-weights.var(axis=0))[: COMPACT_BYTES // (4 * len(weights) + 4)]
+    with Path(output).open("wb") as file:
+        np.savez(file, kept.astype(np.int32), weights[:, kept].astype(np.float32))
 
 
-def _save(classifier: MultinomialNB, path: str) -> None:
-    with Path(path).open("wb") as file:
-        pickle.dump(classifier, file, pickle.HIGHEST_PROTOCOL)
-
-
-def _load(path: str) -> MultinomialNB:
-    with Path(path).open("rb") as file:
-        return pickle.load(file)
+def _vectors(classifier: Classifier, source: str) -> tuple[scipy.sparse.csr_matrix, list[str]]:
+    labels = []
+    return classifier.vectors(labels.extend(first) or texts for first, texts in batches(source)), labels
 
 
 if __name__ == "__main__":

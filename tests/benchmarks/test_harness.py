@@ -63,3 +63,22 @@ def test_a_missed_target_is_marked(tmp_path, capsys):
     report.flush()
     row = "| job | 2.00 | 10 | peer | 6.00 | 20 | 3.00x | ≥ 4x: **missed** |"
     assert row in capsys.readouterr().out
+
+
+def test_a_command_is_stopped_at_its_limit(tmp_path):
+    bench = Bench(tmp_path, tmp_path, tmp_path, repeats=1)
+    assert bench.time("slow", [sys.executable, "-c", "import time; time.sleep(600)"], limit=0.1).stopped
+    assert not bench.time("quick", [sys.executable, "-c", ""], limit=600).stopped
+
+
+def test_the_peer_learns_from_class_means_what_it_would_from_documents(source):
+    from sklearn.naive_bayes import MultinomialNB
+
+    from benchmarks.peers.sklearn_nb import Classifier
+
+    labels, texts = map(list, zip(*spliced(source, 20_000, classes=3), strict=True))
+    peer = Classifier("english:10")
+    peer.fit(texts, labels)
+    plain = MultinomialNB().fit(peer.words.transform(texts), labels)
+    assert peer.bayes.feature_log_prob_ == pytest.approx(plain.feature_log_prob_)
+    assert peer.bayes.class_log_prior_ == pytest.approx(plain.class_log_prior_)

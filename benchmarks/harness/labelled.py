@@ -1,0 +1,20 @@
+"""A corpus as Python lists."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from benchmarks.peers.records import batches
+
+
+class Labelled(NamedTuple):
+    texts: list[str]
+    labels: list[str]
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        parts = list(batches(str(path)))
+        return cls([text for _, texts in parts for text in texts], [label for labels, _ in parts for label in labels])
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return type(self)([self.texts[row] for row in rows], [self.labels[row] for row in rows])
