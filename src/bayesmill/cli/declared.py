@@ -32,10 +32,16 @@ class Only:
 
     names: Collection[str]
 
+    def wants(self, name: str) -> bool:
+        return name in self.names
+
 
 @dataclasses.dataclass(frozen=True)
 class Without(Only):
     """Flags for all fields but these."""
+
+    def wants(self, name: str) -> bool:
+        return name not in self.names
 
 
 FORMATS = "A .tsv, .csv, .jsonl, .parquet or .xlsx file."
@@ -51,22 +57,18 @@ Json = Annotated[bool, Option("Print JSON.")]
 def command_of(function: Callable[..., None], name: str, **settings: Any) -> click.Command:
     parameters: list[click.Parameter] = []
     groups: dict[str, tuple[Any, list[dataclasses.Field[Any]]]] = {}
-    arguments_help = ["\b"]  # Click's mark for lines that it must not join
+    text = function.__doc__
     for own in inspect.signature(function).parameters.values():
         is_annotated = typing.get_origin(own.annotation) is Annotated
         kind, note = typing.get_args(own.annotation) if is_annotated else (own.annotation, Without(()))
         if isinstance(note, Only):
-            fields = [
-                f
-                for f in dataclasses.fields(kind)
-                if f.metadata and (f.name in note.names) != isinstance(note, Without)
-            ]
+            fields = [field for field in dataclasses.fields(kind) if field.metadata and note.wants(field.name)]
             groups[own.name] = kind, fields
             parameters += [_option(field.name, field.type, field.default, _note_of(field)) for field in fields]
         elif isinstance(note, Argument):
             count = -1 if typing.get_origin(kind) is tuple else 1
             parameters.append(click.Argument([own.name], own.default is own.empty, nargs=count, metavar=note.metavar))
-            arguments_help.append(f"{note.metavar.strip('[.]')}: {note.help}")
+            text = f"{text}\n\n{note.metavar.strip('[.]')}: {note.help}"
         else:
             parameters.append(_option(own.name, kind, own.default, note))
 
@@ -76,7 +78,6 @@ def command_of(function: Callable[..., None], name: str, **settings: Any) -> cli
             values[group] = kind(**{key: value for key, value in given.items() if value not in (None, ())})
         function(**values)
 
-    text = "\n\n".join([function.__doc__ or "", "\n".join(arguments_help)][: min(len(arguments_help), 2)])
     return click.Command(name, callback=call, params=parameters, help=text, short_help=function.__doc__, **settings)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import Array, inline, kernel
 
 
 def row_sums(starts: Array, values: Array) -> Array:
@@ -32,14 +32,9 @@ def regroup(
     starts: Array, classes: Array, mass: Array, documents: Array, new_classes: Array, width: int
 ) -> tuple[Array, Array, Array, Array]:
     """Add up each row's cells by `new_classes`, dropping those whose new class is -1."""
-    out = (
-        np.empty_like(starts),
-        np.empty(len(classes) + 1, classes.dtype),
-        np.empty_like(mass),
-        np.empty_like(documents),
-    )
     old = starts, classes, mass, documents
-    _regroup(old, new_classes, np.zeros((width, 2), np.int64), out)
+    out = tuple(map(np.empty_like, old))
+    _regroup(old, new_classes, np.zeros((2, width), np.int64), out)
     count = out[0][-1]
     return out[0], out[1][:count], out[2][:count], out[3][:count]
 
@@ -75,28 +70,37 @@ def _sum_columns(columns: Array, values: Array, sums: Array) -> None:
 def _regroup(old: tuple[Array, ...], new_classes: Array, totals: Array, new: tuple[Array, ...]) -> None:
     starts, classes, mass, documents = old
     new_starts, kept_classes, kept_mass, kept_documents = new
-    count = 0
+    mass_sums, document_sums, count = totals[0], totals[1], 0
     for row in range(len(starts) - 1):
         first = new_starts[row] = count
-        is_long = (starts[row + 1] - starts[row]) * 16 > len(totals)  # then a sweep beats sorting by insertion
         for cell in range(starts[row], starts[row + 1]):
             target = new_classes[classes[cell]]
-            if target < 0:
-                continue
-            if totals[target, 1] == 0 and not is_long:
-                place = count
-                while place > first and kept_classes[place - 1] > target:
-                    kept_classes[place] = kept_classes[place - 1]
-                    place -= 1
-                kept_classes[place] = target
-                count += 1
-            totals[target, 0] += mass[cell]
-            totals[target, 1] += documents[cell]
-        for target in range(len(totals) if is_long else 0):
-            kept_classes[count] = target
-            count += totals[target, 1] != 0
+            if target >= 0:
+                kept_classes[count] = target
+                count += document_sums[target] == 0
+                mass_sums[target] += mass[cell]
+                document_sums[target] += documents[cell]
+        sort_classes(kept_classes[first:count], document_sums)
         for cell in range(first, count):
             target = kept_classes[cell]
-            kept_mass[cell], kept_documents[cell] = totals[target, 0], totals[target, 1]
-            totals[target, 0] = totals[target, 1] = 0
+            kept_mass[cell], kept_documents[cell] = mass_sums[target], document_sums[target]
+            mass_sums[target] = document_sums[target] = 0
     new_starts[len(starts) - 1] = count
+
+
+@inline
+def sort_classes(classes: Array, sums: Array) -> None:
+    """Sort the classes whose sums are above 0: by insertion when they are few, and else by reading off the sums."""
+    if len(classes) ** 2 > len(sums):
+        count = 0
+        for label in range(len(sums)):
+            if sums[label] > 0:
+                classes[count] = label
+                count += 1
+        return
+    for known in range(1, len(classes)):
+        label, place = classes[known], known
+        while place and classes[place - 1] > label:
+            classes[place] = classes[place - 1]
+            place -= 1
+        classes[place] = label

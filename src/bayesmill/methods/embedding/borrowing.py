@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bayesmill.counts import sparse
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.counts.sparse import sort_classes
+from bayesmill.kernel import Array, kernel
 from bayesmill.methods.embedding.neighbours import Links
 
 
@@ -89,27 +90,9 @@ def _borrow(links: Links, lent: Cells, tally: _Tally, out: Cells) -> None:
                 tally.sums[label] += share
                 if share > tally.largest[label]:
                     tally.largest[label], tally.lenders[label] = share, lent.lenders[cell]
-        _sort_classes(out.classes[first:end], tally.sums)
+        sort_classes(out.classes[first:end], tally.sums)
         for cell in range(first, end):
             label = out.classes[cell]
             out.values[cell], out.lenders[cell] = tally.sums[label], tally.lenders[label]
             tally.sums[label] = tally.largest[label] = 0
         out.starts[word + 1] = end
-
-
-@inline
-def _sort_classes(classes: Array, sums: Array) -> None:
-    """By insertion when they are few, and else by reading them off the sums."""
-    if len(classes) ** 2 > len(sums):
-        count = 0
-        for label in range(len(sums)):
-            if sums[label] > 0:
-                classes[count] = label
-                count += 1
-        return
-    for known in range(1, len(classes)):
-        label, place = classes[known], known
-        while place and classes[place - 1] > label:
-            classes[place] = classes[place - 1]
-            place -= 1
-        classes[place] = label
