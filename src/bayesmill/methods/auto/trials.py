@@ -17,9 +17,10 @@ from bayesmill.methods.auto.views import NEIGHBOURS, VIEWS, Sizes
 from bayesmill.threads import in_order, slices
 
 _MOST_DOCUMENTS = 24_000
+_MOST_NARROWED = 6000  # with many classes, only the blend is fitted
 _MOST_READ = 1 << 27  # cells, in one pass
-_MOST_STORED = 1 << 20  # documents times classes, or times FEW_CLASSES
-_MOST_SCORED = 1 << 24  # documents times classes
+_MOST_STORED = 1 << 20  # documents times classes
+_MOST_SCORED = 1 << 24  # likewise
 _SCORED_AT_ONCE = 1 << 17
 _DOCUMENTS_AT_ONCE = 256
 
@@ -29,8 +30,9 @@ def choose_documents(counts: Counts, held_out: HeldOut) -> Array:
     documents, classes = held_out.documents, len(counts.labels)
     pairs = np.unique(documents.groups * classes + documents.labels, return_inverse=True)[1]
     leaves_some = np.bincount(pairs, documents.copies)[pairs] < counts.class_documents[documents.labels]
-    most = max(min(_MOST_DOCUMENTS, _MOST_STORED // min(classes, FEW_CLASSES), _MOST_SCORED // classes), 1)
-    return _draw(counts, held_out, leaves_some, most)
+    if classes <= FEW_CLASSES:
+        return _draw(counts, held_out, leaves_some, min(_MOST_DOCUMENTS, _MOST_STORED // classes))
+    return _draw(counts, held_out, leaves_some, min(_MOST_NARROWED, max(_MOST_SCORED // classes, 1)))
 
 
 def choose_teachers(counts: Counts, held_out: HeldOut) -> Array:
