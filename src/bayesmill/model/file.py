@@ -62,9 +62,12 @@ def load_model(path: str, *, mapped: bool = True) -> Model:
             raise BayesmillError(
                 f"{path} is not a bayesmill model: make one with `bayesmill train` or `bayesmill import`"
             )
-        if mapped and not storage.is_remote(path) and file.seekable():
+        if storage.is_remote(path) or not file.seekable():
+            return model_from_bytes(opening + file.read(), path)
+        if mapped:
             return model_from_bytes(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path)
-        return model_from_bytes(opening + file.read(), path)
+        file.seek(0)
+        return model_from_bytes(np.fromfile(file, np.uint8), path)  # NumPy gets huge pages, which `read` would not
 
 
 def load_replaceable(path: str) -> Model:
