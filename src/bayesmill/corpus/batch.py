@@ -101,3 +101,9 @@ class Batch:
         """The labels of some records, or of all. The batch must be from a labelled corpus."""
         assert self.labels is not None
         return Coded(self.labels.names, self.labels.codes[rows])
+
+
+def positions(names: Sequence[str], among: Sequence[str]) -> Array:
+    """Where each name stands in `among`, or -1."""
+    position = {name: index for index, name in enumerate(among)}
+    return np.array([position.get(name, -1) for name in names], np.int64)

@@ -68,12 +68,17 @@ def alphabetical_order(strings: Strings) -> Array:
     """By code points, as Hadoop sorts Text. Sorting the first eight bytes as numbers leaves Python few to compare."""
     openings = np.empty(len(strings), np.uint64)
     _read_openings(strings.data, strings.starts, strings.ends, openings)
-    order = np.argsort(openings)
-    ties = np.diff(openings[order]) == 0
-    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
+    order, tied = order_with_ties(openings)
     texts = strings.take(order[tied]).tolist()
     order[tied] = order[tied][sorted(range(len(tied)), key=texts.__getitem__)]
     return order
+
+
+def order_with_ties(numbers: Array) -> tuple[Array, Array]:
+    """An order that sorts the numbers, and the places in it whose number is a neighbour's too."""
+    order = np.argsort(numbers)
+    ties = np.diff(numbers[order]) == 0
+    return order, np.flatnonzero(np.append(ties, False) | np.append(False, ties))
 
 
 def numerals(numbers: Array) -> Strings:

@@ -1,11 +1,11 @@
 """Adds Counts together. They are sorted, so that is a merge, which reads and writes memory in order."""
 
-import bisect
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from bayesmill.corpus.batch import positions
 from bayesmill.corpus.strings import COPY_PADDING, copy_string
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.counter import Counter, CountPlan
@@ -48,7 +48,7 @@ def add_up(parts: Iterable[Counts]) -> Counts:
 
 def _merged(*pair: Counts) -> Counts:
     labels = tuple(sorted({label for counts in pair for label in counts.labels}))
-    places = [np.array([bisect.bisect_left(labels, label) for label in counts.labels], np.int64) for counts in pair]
+    places = [positions(counts.labels, labels) for counts in pair]
     totals, room = np.zeros((2, len(labels)), np.int64), np.array([0, 0, COPY_PADDING])
     for counts, own in zip(pair, places, strict=True):
         totals[:, own] += counts.class_documents, counts.class_weight

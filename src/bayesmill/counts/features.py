@@ -16,6 +16,7 @@ from bayesmill.kernel import Array, inline, kernel, mix
 from bayesmill.text import Analyzer, Bags, Run, Tokens
 from bayesmill.text.analyzer import RUN_DOCUMENTS
 from bayesmill.text.scanner import EXTRA
+from bayesmill.threads import slices
 
 COUNT, BINARY, LOGARITHM, SQUARE_ROOT = range(4)
 NO_NORM = -1.0
@@ -42,8 +43,8 @@ def weighed_runs(
 ) -> Iterator[Run]:
     """A batch's bags with their values filled in, whether it holds texts or ready-made vectors."""
     if batch.vectors is not None:
-        for first in range(0, len(batch), most_documents):
-            yield _vector_run(batch.vectors, slice(first, min(first + most_documents, len(batch))))
+        for rows in slices(len(batch), most_documents):
+            yield _vector_run(batch.vectors, rows)
         return
     for run in analyzer.runs(batch.texts, most_documents):
         weigh(weighting, run.tokens, run.bags, len(run))

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import as_lines, concatenate, of_lines
+from bayesmill.corpus.batch import Strings, positions
+from bayesmill.corpus.strings import as_lines, concatenate, of_lines, order_with_ties
 from bayesmill.counts import sparse
 from bayesmill.kernel import Array, inline, kernel, load_word, mix
 from bayesmill.text import Run, Tokens
@@ -46,8 +46,7 @@ class Sample:
 
     def classes(self, labels: Sequence[str]) -> Array:
         """Each item's place among `labels`, which need only have those in use."""
-        place = {label: index for index, label in enumerate(labels)}
-        classes: Array = np.array([place.get(label, -1) for label in self.labels], np.int64)[self.items["label"]]
+        classes: Array = positions(self.labels, labels)[self.items["label"]]
         return classes
 
     def relabelled(self, new_labels: Mapping[str, str | None]) -> "Sample":
@@ -130,9 +129,7 @@ def _merge(parts: Sequence[Sample]) -> tuple[Sample, dict[str, int]]:
 
 def _by_priority(items: Array) -> Array:
     """Then by hash and label. Sorting by one number is many times as fast, and leaves few ties."""
-    order = np.argsort(items["priority"])
-    ties = np.diff(items["priority"][order]) == 0
-    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))[: len(order)]
+    order, tied = order_with_ties(items["priority"])
     rest = items.take(order[tied])
     order[tied] = order[tied][np.lexsort((rest["label"], rest["hash"], rest["priority"]))]
     return order

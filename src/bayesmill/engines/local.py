@@ -20,7 +20,7 @@ _SMALL_SHARD = 6 << 20  # bytes: its batches and their results can all wait in m
 class LocalEngine:
     def __init__(self, jobs: int | None = None) -> None:
         self._jobs = jobs or core_count()
-        self._skipped = 0
+        self._skipped = SkippedRows()
 
     def count(self, corpus: Corpus, plan: CountPlan) -> Counts:
         counter = Counter(plan, self._jobs)
@@ -73,11 +73,16 @@ class LocalEngine:
                     yield from results
             finally:
                 stopped.set()
-        if sum(skipped) != self._skipped:  # once, though a command may pass over its input several times
-            self._skipped = sum(skipped)
-            report_skipped(self._skipped)
+        self._skipped.report(sum(skipped))
 
 
-def report_skipped(rows: int) -> None:
-    if rows:
-        note(f"Skipped {rows:,} bad {'row' if rows == 1 else 'rows'}.")
+class SkippedRows:
+    """Says how many there were once, though a command may pass over its input several times."""
+
+    def __init__(self) -> None:
+        self._last = 0
+
+    def report(self, rows: int) -> None:
+        if rows and rows != self._last:
+            note(f"Skipped {rows:,} bad {'row' if rows == 1 else 'rows'}.")
+        self._last = rows

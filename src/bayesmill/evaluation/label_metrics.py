@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.evaluation.sparse import SparseRows, positions
+from bayesmill.corpus.batch import positions
+from bayesmill.evaluation.sparse import SparseRows
 from bayesmill.kernel import Array
 
 DENSE_LABELS = 2000  # with more, JSON lists the confusion matrix's cells: its rows would be millions of zeros

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from bayesmill.corpus.batch import positions
 from bayesmill.kernel import Array
 
 COLUMN_BITS = 40
@@ -55,9 +56,3 @@ class SparseRows:
             return self.cells
         cells: Array = positions(self.labels, labels)[self.rows] << COLUMN_BITS | self.columns
         return cells
-
-
-def positions(names: Sequence[str], among: Sequence[str]) -> Array:
-    """Where each name stands in `among`, or -1."""
-    position = {name: index for index, name in enumerate(among)}
-    return np.array([position.get(name, -1) for name in names], np.int64)

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Coded, Strings
+from bayesmill.corpus.batch import Batch, Coded, Strings, positions
 from bayesmill.counts.counts import SKETCH_SIZE
-from bayesmill.evaluation.sparse import SparseRows, positions
+from bayesmill.evaluation.sparse import SparseRows
 from bayesmill.kernel import Array
 from bayesmill.model import Model
 from bayesmill.text import content_hashes

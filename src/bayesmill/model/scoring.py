@@ -7,6 +7,7 @@ import numpy as np
 from bayesmill.counts import Rows
 from bayesmill.counts.vocabulary import HALF, LOW_HALF
 from bayesmill.kernel import DOUBLES, Array, add_doubles, aligned_zeros, inline, kernel, prefetch
+from bayesmill.kernel.lanes import padded
 from bayesmill.methods import Weights
 
 _AHEAD = np.uint64(32)
@@ -36,7 +37,7 @@ class ScoreTable(NamedTuple):
 
     def new_sums(self) -> Array:
         """A row for sparse cells, and two that full rows take turns on, so that none waits for the one before."""
-        return aligned_zeros((3, len(self.bias) + -len(self.bias) % DOUBLES), np.float64, 64)
+        return aligned_zeros((3, padded(len(self.bias), DOUBLES)), np.float64, 64)
 
 
 @kernel

@@ -13,7 +13,7 @@ from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
 from bayesmill.engines.cluster.work import COMPILED, SKIPPED_ROWS, Gathering, Job, Results, Summarising, Writing
 from bayesmill.engines.folders import folder_aside
-from bayesmill.engines.local import report_skipped
+from bayesmill.engines.local import SkippedRows
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
 
@@ -25,7 +25,7 @@ _IDLE_PYTHON_MB = 320  # the interpreter, Numba, and a few batches
 class ClusterEngine(ABC):
     def __init__(self, options: EngineOptions) -> None:
         self.options = options
-        self._skipped = 0
+        self._skipped = SkippedRows()
 
     @abstractmethod
     def run(self, corpus: Corpus, job: Job) -> AbstractContextManager[Results]:
@@ -69,7 +69,5 @@ class ClusterEngine(ABC):
             if name != SKIPPED_ROWS:
                 note(f"  {name}: {value:,}")
         if counters.get(COMPILED):
-            note("Tasks had to compile kernels. With --cluster-python, give it this Python's and Numba's versions.")
-        if (skipped := counters.get(SKIPPED_ROWS, 0)) != self._skipped:  # once, though a command may run several jobs
-            self._skipped = skipped
-            report_skipped(skipped)
+            note("Tasks had to compile kernels. With --cluster-python, give it this Python's version of llvmlite.")
+        self._skipped.report(counters.get(SKIPPED_ROWS, 0))

@@ -14,7 +14,7 @@ from bayesmill.counts import Counts, Vocabulary
 from bayesmill.kernel import Array, inline, kernel
 from bayesmill.methods.embedding.coverage import check_coverage
 from bayesmill.progress import note, progress
-from bayesmill.threads import in_order
+from bayesmill.threads import in_order, slices
 from bayesmill.vectors.words import Words, WordVectors, unit
 
 MOST_RANK = 400_000  # a word further down its file counts only if the training texts have it
@@ -78,7 +78,7 @@ class Lenders:
         for block in self.vectors.blocks():
             rows = np.flatnonzero((block.ranks < MOST_RANK) | (self.vocabulary.find(block.keys) >= 0))
             left_out += len(block.keys) - len(rows)
-            yield from (block.take(rows[first : first + size]) for first in range(0, len(rows), size))
+            yield from (block.take(rows[part]) for part in slices(len(rows), size))
         if left_out:
             note(f"Left out {left_out:,} vectors: past the first {MOST_RANK:,}, only the training texts' words count.")
 
@@ -90,10 +90,9 @@ class Lenders:
         links = Links(np.zeros(count + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
         step = max(1, PRODUCT_CELLS // max(width, 1))
         matrix, product = unit(words.matrix - self.centre), np.empty((min(step, count), width), np.float32)
-        for first in range(0, count, step):
-            part = slice(first, min(first + step, count))
-            cosines = np.matmul(matrix[part], self.matrix.T, out=product[: part.stop - first])
-            _select(cosines, own[part], least, most or width, links._replace(starts=links.starts[first:]))
+        for part in slices(count, step):
+            cosines = np.matmul(matrix[part], self.matrix.T, out=product[: part.stop - part.start])
+            _select(cosines, own[part], least, most or width, links._replace(starts=links.starts[part.start :]))
         end = links.starts[-1]
         return words, Links(links.starts, self.rows[links.lenders[:end]], links.similarities[:end].copy())
 
