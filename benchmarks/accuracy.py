@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from bayesmill import Classifier
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array
 from bayesmill.model.training import Recipe
 from bayesmill.training_options import TrainOptions

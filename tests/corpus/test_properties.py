@@ -9,14 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bayesmill.corpus import ReadOptions, Source, Strings, read_keyed_lines, scanner, strings
-from bayesmill.corpus.columns import Columns
-from bayesmill.corpus.delimited import Delimited
-from bayesmill.corpus.fasttext import FastText
-from bayesmill.corpus.formats import WholeFile, cut
-from bayesmill.corpus.layout import LineLayout
-from bayesmill.corpus.lines import LineRange
-from bayesmill.corpus.quoted import Quoted
+from bayesmill.corpus import ReadOptions, Source, Strings, read_keyed_lines
+from bayesmill.corpus.readers.columns import Columns
+from bayesmill.corpus.readers.delimited import Delimited
+from bayesmill.corpus.readers.fasttext import FastText
+from bayesmill.corpus.readers.formats import WholeFile, cut
+from bayesmill.corpus.readers.layout import LineLayout
+from bayesmill.corpus.readers.lines import LineRange
+from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.records import scanner, strings
 from bayesmill.errors import BayesmillError
 
 PIECES = ["\n", "\n", "\r", "\r\n", "\t", "\t", ",", '"', " ", "\0", "\u2028", "a", "b", "体", "😀", "é", "x" * 61]

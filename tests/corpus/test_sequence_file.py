@@ -13,11 +13,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bayesmill.corpus import ReadOptions, open_corpus, sequence_file, sequence_file_codecs
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.sequence_file import SequenceFileReader
-from bayesmill.corpus.sequence_file_writables import INT, TEXT, Writables, vint_bytes
-from bayesmill.corpus.sequence_file_writer import SequenceFileWriter
+from bayesmill.corpus import ReadOptions, open_corpus
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.sequence_files import codecs as sequence_file_codecs
+from bayesmill.corpus.sequence_files import reader as sequence_file
+from bayesmill.corpus.sequence_files.reader import SequenceFileReader
+from bayesmill.corpus.sequence_files.writables import INT, TEXT, Writables, vint_bytes
+from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
 from bayesmill.errors import BayesmillError
 
 KINDS = ("NONE", "RECORD", "BLOCK")

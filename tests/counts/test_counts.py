@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayesmill import BayesmillError
-from bayesmill.corpus.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts import UNIT, Counter, CountPlan, Counts, Weighting, add_up, memory
 from bayesmill.counts.features import LOGARITHM
 from bayesmill.text import Analyzer

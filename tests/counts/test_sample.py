@@ -4,7 +4,7 @@ from collections import Counter as Tally
 import numpy as np
 import pytest
 
-from bayesmill.corpus.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts import UNIT, Counter, CountPlan, Counts, add_up, sample
 
 WORDS = ["".join(random.Random(word).choices("abcdefghijklmnop", k=5)) for word in range(300)]

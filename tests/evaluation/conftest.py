@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from bayesmill.corpus.batch import Coded, Strings
+from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.evaluation.tally import Verdicts, tally_verdicts
 from bayesmill.text import content_hashes
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from bayesmill.corpus.batch import Coded, Strings
+from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.evaluation.folds import Deck
 from bayesmill.text import content_hashes
 

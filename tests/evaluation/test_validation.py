@@ -9,7 +9,7 @@ import pytest
 from bayesmill.api.evaluation import cross_validate, evaluate
 from bayesmill.api.training import train
 from bayesmill.corpus import ReadOptions, open_corpus
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.demo import TEST, TRAIN
 from bayesmill.engines.local import LocalEngine
 from bayesmill.engines.options import EngineOptions

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from bayesmill.cli.app import run
-from bayesmill.corpus.batch import Strings, Vectors
-from bayesmill.corpus.sequence_file_writables import TEXT, Writables
+from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.sequence_files.writables import TEXT, Writables
 from bayesmill.interop.mahout.records import read_records, write_table
 from bayesmill.interop.mahout.vectors import VECTOR, read_vectors, sparse_vectors
 from bayesmill.interop.paths import parts_of

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.model.file import load_model
 
 # The worked example of Manning, Raghavan and Schütze's Introduction to Information Retrieval, chapter 13.

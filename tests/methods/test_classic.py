@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bayesmill import BayesmillError, Classifier
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.text import Analyzer
 
 ORACLES = {"multinomial": MultinomialNB, "bernoulli": BernoulliNB, "complement": ComplementNB}

@@ -6,7 +6,7 @@ import pytest
 from safetensors import safe_open
 
 from bayesmill import BayesmillError, Classifier, tensors
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.model.file import FORMAT_VERSION, load_model, model_from_bytes, model_pieces
 
 TEXTS = ["央行降息 my secret sentence here", "国足夺冠 goal", "股市 bank", "篮球 match goal"]

@@ -4,7 +4,7 @@ import sys
 import rjieba
 
 from bayesmill import Classifier
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.text import Analyzer
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.vectors import files
 from bayesmill.vectors.decimals import parse_rows

@@ -1,6 +1,6 @@
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.text import Analyzer
 from bayesmill.vectors.files import Table
 from bayesmill.vectors.words import WordVectors

@@ -12,8 +12,8 @@ import numpy as np
 from bayesmill.api.columns import checked_weights, coded_labels, labelled_batches, text_batches
 from bayesmill.api.embedding import with_vectors
 from bayesmill.api.learner import Learner
-from bayesmill.corpus.batch import Batch
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.model import Model, Prediction, Scored

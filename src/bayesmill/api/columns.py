@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 
@@ -126,7 +126,7 @@ def _arrow_strings(texts: Any) -> Iterator[Strings] | None:
         return None
     import pyarrow as pa
 
-    from bayesmill.corpus.arrow import from_arrow
+    from bayesmill.corpus.records.arrow import from_arrow
 
     column = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts)
     if column.type not in (pa.string(), pa.large_string(), pa.string_view()):

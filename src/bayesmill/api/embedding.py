@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from bayesmill.corpus import ReadOptions, open_corpus
-from bayesmill.corpus.writers import open_output
+from bayesmill.corpus.writers.output import open_output
 from bayesmill.model.training import Recipe, analyzer_for
 from bayesmill.progress import note
 from bayesmill.threads import core_count

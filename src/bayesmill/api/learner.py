@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import Counter, CountPlan, Counts, Total
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus import open_corpus, open_writer, protect_inputs
-from bayesmill.corpus.batch import Batch, Coded, Strings
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from bayesmill.corpus import Column, open_corpus, open_writer
-from bayesmill.corpus.batch import Batch, Coded, Strings
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.strings import alphabetical_order, as_lines, concatenate
-from bayesmill.corpus.writers import open_writers
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.strings import alphabetical_order, as_lines, concatenate
+from bayesmill.corpus.writers.output import open_writers
 from bayesmill.counts import UNIT, Counts
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.local import LocalEngine

@@ -9,7 +9,7 @@ from pyspark.sql import types
 
 from bayesmill.api.columns import checked_weights, coded_labels, labelled_batches
 from bayesmill.api.learner import Learner
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.spark.frames import count_frame, named_column, text_of
 from bayesmill.errors import BayesmillError
 from bayesmill.model.training import Recipe

@@ -7,23 +7,23 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.storage import protect_inputs, write_aside
 
 if TYPE_CHECKING:
-    from bayesmill.corpus.batch import Batch, Coded, Strings
-    from bayesmill.corpus.formats import line_layout
-    from bayesmill.corpus.inputs import Corpus, open_corpus
-    from bayesmill.corpus.keyed_lines import read_keyed_lines
-    from bayesmill.corpus.layout import LineLayout
-    from bayesmill.corpus.source import Shard, Source
-    from bayesmill.corpus.writers import Column, TsvWriter, Writer, open_writer
+    from bayesmill.corpus.readers.formats import line_layout
+    from bayesmill.corpus.readers.inputs import Corpus, open_corpus
+    from bayesmill.corpus.readers.keyed_lines import read_keyed_lines
+    from bayesmill.corpus.readers.layout import LineLayout
+    from bayesmill.corpus.readers.source import Shard, Source
+    from bayesmill.corpus.records.batch import Batch, Coded, Strings
+    from bayesmill.corpus.writers.output import Column, TsvWriter, Writer, open_writer
 
 # Imported on use, since the command line's help must not wait for NumPy.
 _MODULES = {
-    "batch": ("Batch", "Coded", "Strings"),
-    "formats": ("line_layout",),
-    "inputs": ("Corpus", "open_corpus"),
-    "keyed_lines": ("read_keyed_lines",),
-    "layout": ("LineLayout",),
-    "source": ("Shard", "Source"),
-    "writers": ("Column", "TsvWriter", "Writer", "open_writer"),
+    "records.batch": ("Batch", "Coded", "Strings"),
+    "readers.formats": ("line_layout",),
+    "readers.inputs": ("Corpus", "open_corpus"),
+    "readers.keyed_lines": ("read_keyed_lines",),
+    "readers.layout": ("LineLayout",),
+    "readers.source": ("Shard", "Source"),
+    "writers.output": ("Column", "TsvWriter", "Writer", "open_writer"),
 }
 
 __all__ = [

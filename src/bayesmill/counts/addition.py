@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesmill.corpus.batch import positions
-from bayesmill.corpus.strings import COPY_PADDING, copy_string
+from bayesmill.corpus.records.batch import positions
+from bayesmill.corpus.records.strings import COPY_PADDING, copy_string
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.counter import Counter, CountPlan
 from bayesmill.counts.counts import Counts, joint_sketch

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.corpus.strings import COPY_PADDING, copy_string
+from bayesmill.corpus.records.strings import COPY_PADDING, copy_string
 from bayesmill.kernel import Array, inline, kernel, prefetch
 from bayesmill.text import Bags, Tokens
 from bayesmill.text.keys import GOLDEN

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts.cells import LABEL_MASK
 from bayesmill.counts.counts import UNIT, Counts, joint_sketch
 from bayesmill.counts.features import Norm, Weighting, projected, weighed_runs

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmill import tensors
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import as_lines, of_lines
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import sparse
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.sample import Sample

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Vectors
+from bayesmill.corpus.records.batch import Batch, Vectors
 from bayesmill.counts.vocabulary import Rows, Vocabulary, project
 from bayesmill.kernel import Array, inline, kernel, mix
 from bayesmill.text import Analyzer, Bags, Run, Tokens

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings, positions
-from bayesmill.corpus.strings import as_lines, concatenate, of_lines, order_with_ties
+from bayesmill.corpus.records.batch import Strings, positions
+from bayesmill.corpus.records.strings import as_lines, concatenate, of_lines, order_with_ties
 from bayesmill.counts import sparse
 from bayesmill.kernel import Array, inline, kernel, load_word, mix
 from bayesmill.text import Run, Tokens

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from bayesmill.corpus.strings import COPY_PADDING
+from bayesmill.corpus.records.strings import COPY_PADDING
 from bayesmill.counts import cells
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.memory import require_memory

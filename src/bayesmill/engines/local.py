@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from bayesmill.corpus import Corpus, open_writer
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import Counter, CountPlan, Counts
 from bayesmill.engines.base import MapTask, S
 from bayesmill.progress import note, progress

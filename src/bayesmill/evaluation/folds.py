@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Coded
+from bayesmill.corpus.records.batch import Coded
 from bayesmill.evaluation.sparse import COLUMN_BITS, SparseRows
 from bayesmill.kernel import Array, kernel
 

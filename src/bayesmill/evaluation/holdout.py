@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from bayesmill.corpus.batch import Coded
+from bayesmill.corpus.records.batch import Coded
 from bayesmill.evaluation.folds import UNDEALT, Cards, Deck, Folds
 from bayesmill.kernel import Array, kernel
 

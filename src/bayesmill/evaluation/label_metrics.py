@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import positions
+from bayesmill.corpus.records.batch import positions
 from bayesmill.evaluation.sparse import SparseRows
 from bayesmill.kernel import Array
 

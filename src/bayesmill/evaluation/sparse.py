@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import positions
+from bayesmill.corpus.records.batch import positions
 from bayesmill.kernel import Array
 
 COLUMN_BITS = 40

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from bayesmill.corpus import Corpus, Writer
-from bayesmill.corpus.batch import Batch, Coded
+from bayesmill.corpus.records.batch import Batch, Coded
 from bayesmill.engines.local import LocalEngine
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.folds import Deck

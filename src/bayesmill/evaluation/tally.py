@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Coded, Strings, positions
+from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
 from bayesmill.counts.counts import SKETCH_SIZE
 from bayesmill.evaluation.sparse import SparseRows
 from bayesmill.kernel import Array

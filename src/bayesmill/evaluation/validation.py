@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from bayesmill.corpus import Corpus
-from bayesmill.corpus.batch import Batch, Coded
+from bayesmill.corpus.records.batch import Batch, Coded
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError

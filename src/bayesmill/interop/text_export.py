@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import alphabetical_order, join, repeated
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.strings import alphabetical_order, join, repeated
 from bayesmill.counts import Norm, Weighting
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.words import PRIOR, UNKNOWN, places_of

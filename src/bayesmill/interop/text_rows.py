@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus import ReadOptions, Source, storage
-from bayesmill.corpus.batch import Coded, Strings
-from bayesmill.corpus.scanner import CR, SPACE, count_line_feeds, is_blank, split_fields, split_lines
-from bayesmill.corpus.streams import BadLine, check_marks, open_stream, to_utf8
-from bayesmill.corpus.strings import coded, join
+from bayesmill.corpus.readers.streams import BadLine, check_marks, open_stream, to_utf8
+from bayesmill.corpus.records.batch import Coded, Strings
+from bayesmill.corpus.records.scanner import CR, SPACE, count_line_feeds, is_blank, split_fields, split_lines
+from bayesmill.corpus.records.strings import coded, join
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.paths import parts_of
 from bayesmill.interop.words import distinct, places_of

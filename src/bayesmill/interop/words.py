@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array
 from bayesmill.text import Analyzer, content_hashes
 

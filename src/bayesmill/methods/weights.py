@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import as_lines, of_lines
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import Counts, Norm, Weighting, sparse
 from bayesmill.kernel import Array
 from bayesmill.methods.full_rows import fill_common_rows

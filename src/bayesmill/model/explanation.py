@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import Rows
 from bayesmill.counts.features import projected, weigh
 from bayesmill.errors import BayesmillError

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.counts import Counts, Vocabulary
 from bayesmill.counts.features import projected, weighed_runs
 from bayesmill.kernel import Array

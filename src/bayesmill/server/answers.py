@@ -1,6 +1,6 @@
 """From a checked request to its answer."""
 
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.evaluation.marks import marked
 from bayesmill.model import Model, explanation
 from bayesmill.server.schema import Candidate, Explained, ExplainRequest, Prediction, Predictions, PredictRequest

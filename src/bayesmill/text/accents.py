@@ -4,8 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.strings import concatenate
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.strings import concatenate
 from bayesmill.kernel import Array, kernel
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.source import RECORD_LIMIT
+from bayesmill.corpus.readers.source import RECORD_LIMIT
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.text.accents import compose

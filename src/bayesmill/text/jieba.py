@@ -13,7 +13,7 @@ import sys
 from collections import defaultdict
 from typing import IO, cast
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.errors import BayesmillError, import_extra
 from bayesmill.text import jieba_worker
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array, inline, kernel, load_word, mix
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)

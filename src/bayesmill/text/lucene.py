@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array, inline, kernel, load_word
 from bayesmill.text.characters import decode, encode
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array, inline, kernel
 
 _PLUS, _MINUS, _POINT, _ZERO, _SPACE, _E = b"+-.0 e"

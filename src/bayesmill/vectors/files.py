@@ -12,9 +12,9 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from bayesmill.corpus import ReadOptions, storage
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.source import Source, suffix_of
-from bayesmill.corpus.streams import open_stream
+from bayesmill.corpus.readers.source import Source, suffix_of
+from bayesmill.corpus.readers.streams import open_stream
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array
 from bayesmill.vectors.decimals import parse_rows
 

@@ -9,8 +9,8 @@ from functools import partial
 from typing import IO
 
 from bayesmill.corpus import Corpus, storage
-from bayesmill.corpus.batch import Batch
-from bayesmill.corpus.strings import as_lines
+from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.strings import as_lines
 from bayesmill.errors import BayesmillError, import_extra
 from bayesmill.progress import progress
 from bayesmill.text import Analyzer

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import Array
 from bayesmill.text import Analyzer
 from bayesmill.vectors.files import Table

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.model.file import load_model
 
 SPLIT = "--randomSelectionPct 40 --overwrite --sequenceFiles -xm sequential"

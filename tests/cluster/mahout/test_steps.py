@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bayesmill.corpus.batch import Batch, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.model.file import load_model
 
 # Of every kind that word breaking tells apart, and those that lower-case to another length.

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bayesmill.corpus.batch import Strings, Vectors
-from bayesmill.corpus.sequence_file_writables import Writables
+from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.sequence_files.writables import Writables
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.model_file import read_model, write_model
 from bayesmill.interop.mahout.vectors import VECTOR, dense_vectors, read_vectors, sparse_vectors

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bayesmill.corpus.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts import Counter
 from bayesmill.methods import Fitting
 from bayesmill.model.training import Recipe

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import Counter, CountPlan, Counts, Total, add_up, budget_threshold
 from bayesmill.engines.cluster.work import Record, Results, packed, unpacked
 from bayesmill.kernel import Array

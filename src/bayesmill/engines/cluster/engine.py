@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
 from bayesmill.corpus import Corpus, open_writer
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import MapTask, S
 from bayesmill.engines.cluster.counting import Counting

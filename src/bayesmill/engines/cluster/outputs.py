@@ -3,7 +3,7 @@
 import posixpath
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.writers import names_format
+from bayesmill.corpus.writers.output import names_format
 from bayesmill.engines.cluster.staging import copy
 from bayesmill.engines.folders import SUCCESS
 from bayesmill.errors import BayesmillError

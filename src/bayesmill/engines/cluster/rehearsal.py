@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bayesmill.corpus import Shard
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.cluster.counting import reduce_counts
 from bayesmill.engines.cluster.staging import local_cache
 from bayesmill.engines.cluster.work import Job, tallied

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.name_nodes import default_file_system
+from bayesmill.corpus.storage.name_nodes import default_file_system
 from bayesmill.engines.cluster.pack import Pack
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel.cache import user_cache

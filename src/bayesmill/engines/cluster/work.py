@@ -16,8 +16,8 @@ from typing import Any, Protocol, TypeVar
 import pyarrow
 
 from bayesmill.corpus import TsvWriter
-from bayesmill.corpus.batch import Batch, Strings
-from bayesmill.corpus.strings import as_lines, repeated
+from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.corpus.records.strings import as_lines, repeated
 from bayesmill.engines.base import MapTask
 
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from bayesmill.corpus import Corpus, LineLayout, Shard, Source, line_layout, read_keyed_lines, storage
-from bayesmill.corpus.batch import Batch
-from bayesmill.corpus.streams import open_stream
+from bayesmill.corpus.readers.streams import open_stream
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.cluster.inputs import read_all
 from bayesmill.engines.cluster.rehearsal import SAMPLE_BYTES
 from bayesmill.errors import BayesmillError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, TypeVar
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.sequence_file import SequenceFileReader
+from bayesmill.corpus.sequence_files.reader import SequenceFileReader
 from bayesmill.engines.cluster.work import Record
 
 T = TypeVar("T")

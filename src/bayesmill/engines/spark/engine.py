@@ -12,7 +12,7 @@ from typing import Any
 from pyspark.accumulators import AddingAccumulatorParam
 
 from bayesmill.corpus import Corpus, Shard, storage
-from bayesmill.corpus.name_nodes import default_file_system
+from bayesmill.corpus.storage.name_nodes import default_file_system
 from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import TASK_BYTES, grouped, is_remote, paths_of, reachable_shards, read_all
 from bayesmill.engines.cluster.outputs import download

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import functions, types
 
-from bayesmill.corpus.arrow import from_arrow
-from bayesmill.corpus.batch import Batch
+from bayesmill.corpus.records.arrow import from_arrow
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.work import packed

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings, Vectors
-from bayesmill.corpus.strings import repeated
+from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.records.strings import repeated
 from bayesmill.counts import UNIT, CountPlan, Counts, Vocabulary, column_keys
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.scanner import SPACE
-from bayesmill.corpus.strings import alphabetical_order
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.scanner import SPACE
+from bayesmill.corpus.records.strings import alphabetical_order
 from bayesmill.counts import UNIT, Counts
 from bayesmill.kernel import Array
 from bayesmill.text import Analyzer

@@ -10,12 +10,12 @@ from typing import IO
 
 import numpy as np
 
-from bayesmill.corpus.batch import Batch, Coded, Strings
-from bayesmill.corpus.scanner import SPACE
-from bayesmill.corpus.sequence_file import Records
-from bayesmill.corpus.sequence_file_writables import Writables, copy_bytes, write_unsigned, write_vint
-from bayesmill.corpus.sequence_file_writer import SequenceFileWriter
-from bayesmill.corpus.source import BATCH_BYTES
+from bayesmill.corpus.readers.source import BATCH_BYTES
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.scanner import SPACE
+from bayesmill.corpus.sequence_files.reader import Records
+from bayesmill.corpus.sequence_files.writables import Writables, copy_bytes, write_unsigned, write_vint
+from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
 from bayesmill.interop.mahout.records import read_records
 from bayesmill.kernel import Array, kernel
 from bayesmill.progress import note

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.sequence_file_writables import INT, LONG
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.sequence_files.writables import INT, LONG
 from bayesmill.counts import Weighting
 from bayesmill.counts.features import COUNT, SQUARE_ROOT
 from bayesmill.errors import BayesmillError

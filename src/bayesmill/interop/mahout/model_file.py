@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.batch import Strings, Vectors
-from bayesmill.corpus.sequence_file_writables import INT, Writables
+from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.sequence_files.writables import INT, Writables
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.records import read_records, write_table
 from bayesmill.interop.mahout.vectors import dense_vectors, read_vector_stream, rows_of, sparse_vectors

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.sequence_file import Records, open_sequence_file
-from bayesmill.corpus.sequence_file_writables import Writables
-from bayesmill.corpus.sequence_file_writer import SequenceFileWriter
+from bayesmill.corpus.sequence_files.reader import Records, open_sequence_file
+from bayesmill.corpus.sequence_files.writables import Writables
+from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
 
 
 def read_records(parts: Sequence[str]) -> Iterator[Records]:

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings, Vectors
-from bayesmill.corpus.sequence_file_writables import DOUBLE, INT, LONG, TEXT, Writables
-from bayesmill.corpus.sequence_file_writer import SequenceFileWriter
+from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.sequence_files.writables import DOUBLE, INT, LONG, TEXT, Writables
+from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
 from bayesmill.counts import Counter, CountPlan, Counts, Norm, Vocabulary, Weighting
 from bayesmill.counts.features import normalise, projected, weighed_runs
 from bayesmill.errors import BayesmillError

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.batch import Strings
-from bayesmill.corpus.sequence_file import WINDOW_BYTES
-from bayesmill.corpus.sequence_file_codecs import MOST_BYTES
-from bayesmill.corpus.sequence_file_writables import TEXT, Writables
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.sequence_files.codecs import MOST_BYTES
+from bayesmill.corpus.sequence_files.reader import WINDOW_BYTES
+from bayesmill.corpus.sequence_files.writables import TEXT, Writables
 from bayesmill.engines.folders import SUCCESS, WORKSHOP_PREFIX
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.folders import mark_complete, names_in, output_folder

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from bayesmill.corpus import Corpus, storage
-from bayesmill.corpus.batch import Batch, Coded
-from bayesmill.corpus.sequence_file import open_sequence_file
-from bayesmill.corpus.sequence_file_shards import byte_ranges, second_parts
-from bayesmill.corpus.sequence_file_writables import Writables
-from bayesmill.corpus.strings import coded, repeated
+from bayesmill.corpus.readers.sequence_files import byte_ranges, second_parts
+from bayesmill.corpus.records.batch import Batch, Coded
+from bayesmill.corpus.records.strings import coded, repeated
+from bayesmill.corpus.sequence_files.reader import open_sequence_file
+from bayesmill.corpus.sequence_files.writables import Writables
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.model_file import MOST_MASS, check_size
 from bayesmill.interop.mahout.records import read_records

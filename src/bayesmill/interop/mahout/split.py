@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.sequence_file import MAGIC, open_sequence_file
+from bayesmill.corpus.sequence_files.reader import MAGIC, open_sequence_file
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.folders import mark_complete, output_folder
 from bayesmill.interop.mahout.options import Split

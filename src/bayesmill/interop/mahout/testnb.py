@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.batch import Batch, Strings
-from bayesmill.corpus.sequence_file_writables import TEXT, Writables
+from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.corpus.sequence_files.writables import TEXT, Writables
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.label_metrics import LabelMetrics

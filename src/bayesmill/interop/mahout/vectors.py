@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings, Vectors
-from bayesmill.corpus.sequence_file_writables import INTACT, Writables, copy_bytes, read_unsigned, write_unsigned
+from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.sequence_files.writables import INTACT, Writables, copy_bytes, read_unsigned, write_unsigned
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array, inline, kernel
 

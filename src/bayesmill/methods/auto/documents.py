@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import UNIT, Counts, Norm, Vocabulary, sparse
 from bayesmill.counts.features import projected, weigh
 from bayesmill.kernel import Array, inline, kernel, mix

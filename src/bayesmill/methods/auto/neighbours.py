@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import UNIT, Counts, sparse
 from bayesmill.kernel import Array
 from bayesmill.methods.auto.documents import Documents

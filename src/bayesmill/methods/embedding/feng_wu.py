@@ -6,7 +6,7 @@ cosines under a threshold. The paper makes that sum for every document; here it 
 
 import numpy as np
 
-from bayesmill.corpus.batch import Strings
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import UNIT, Counts, sparse
 from bayesmill.counts.selection import ranks_in_class
 from bayesmill.errors import BayesmillError

@@ -1,0 +1,1 @@
+"""Inputs to shards, and shards to batches."""

@@ -1,0 +1,146 @@
+"""Parquet and ORC, through Arrow's readers."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayesmill.corpus import storage
+from bayesmill.corpus.readers.columns import Columns, named_columns
+from bayesmill.corpus.readers.rows import Rows, distinct_names, to_batch
+from bayesmill.corpus.readers.source import BATCH_BYTES, SHARD_BYTES, Source
+from bayesmill.corpus.readers.streams import BadLine, each_to_utf8
+from bayesmill.corpus.records.arrow import from_arrow
+from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.corpus.records.scanner import is_utf8
+
+_BATCH_ROWS = 1 << 15
+
+
+@dataclass(frozen=True)
+class _Piece:
+    source: Source
+    columns: Columns
+    size: int
+
+    @property
+    def _wanted(self) -> list[str] | None:
+        """Training reads only the columns that it uses. Prediction may write all of them back."""
+        names = self.columns.names or ()
+        return [names[at] for at in self.columns.used] if self.source.labelled else None
+
+    def _batch(self, table: pa.RecordBatch, first_row: int, located: bool, share: float) -> Batch:
+        names, rows = self.columns.names or (), np.arange(first_row, first_row + len(table)) + 1
+
+        def own_columns() -> dict[str, Any]:
+            return dict(zip(distinct_names(names), table.columns, strict=True))
+
+        try:
+            used = {at: table.column(table.schema.get_all_field_indices(names[at])[0]) for at in self.columns.used}
+            fields = {at: self._text(column, first_row) for at, column in used.items()}
+            place_of = np.asarray if located else None
+            batch = to_batch(Rows(fields, rows, own_columns), self.columns, self.source, place_of)
+        except BadLine as bad:
+            raise self.source.error(bad.problem, f"row {bad.line}") from None
+        return dataclasses.replace(batch, source_bytes=round(self.size * share))
+
+    def _text(self, column: pa.Array, first_row: int) -> Strings:
+        """Neither format checks its strings, and Hive writes them as plain bytes."""
+        strings = from_arrow(column)
+        stored = strings.data[strings.starts.min() : strings.ends.max()]
+        openings = strings.data[strings.starts[strings.starts < strings.ends]]
+        if is_utf8(stored.data) and not (openings >> 6 == 0b10).any():  # no string starts within a character
+            return strings
+        try:
+            return each_to_utf8(strings, self.source.options)
+        except BadLine as bad:
+            raise BadLine(first_row + bad.line + 1, bad.problem) from None
+
+
+@dataclass(frozen=True)
+class RowGroups(_Piece):
+    groups: range
+    first_row: int
+    rows: int
+    batch_rows: int
+
+    def batches(self, located: bool = False) -> Iterator[Batch]:
+        with _parquet(self.source) as file:
+            row = self.first_row
+            for table in file.iter_batches(self.batch_rows, list(self.groups), self._wanted, use_threads=False):
+                if len(table):
+                    yield self._batch(table, row, located, len(table) / self.rows)
+                row += len(table)
+
+
+@dataclass(frozen=True)
+class Stripes(_Piece):
+    """All of an ORC file, since Arrow does not tell at which row a stripe starts."""
+
+    def batches(self, located: bool = False) -> Iterator[Batch]:
+        with _orc(self.source) as file:
+            row = 0
+            for number in range(file.nstripes):
+                stripe = file.read_stripe(number, self._wanted)
+                step = _batch_rows(len(stripe), stripe.nbytes)
+                for start in range(0, len(stripe), step):
+                    table = stripe.slice(start, step)
+                    yield self._batch(table, row + start, located, len(table) / file.nrows)
+                row += len(stripe)
+
+
+def parquet_shards(source: Source) -> Sequence[RowGroups]:
+    with _parquet(source) as file:
+        columns = named_columns(file.schema_arrow.names, source)
+        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+    total = sum(group.total_byte_size for group in groups)
+    enough = max(SHARD_BYTES, total // 256)  # each shard parses the whole footer
+    shards, first, first_row, rows, size = [], 0, 0, 0, 0
+    for after, group in enumerate(groups, 1):
+        rows, size = rows + group.num_rows, size + group.total_byte_size
+        if rows and (size >= enough or after == len(groups)):
+            stored = (source.size or 0) * size // max(total, 1)
+            shards.append(
+                RowGroups(source, columns, stored, range(first, after), first_row, rows, _batch_rows(rows, size))
+            )
+            first, first_row, rows, size = after, first_row + rows, 0, 0
+    return shards
+
+
+def orc_shards(source: Source) -> Sequence[Stripes]:
+    with _orc(source) as file:
+        return [Stripes(source, named_columns(file.schema.names, source), source.size or 0)] if file.nrows else []
+
+
+def _batch_rows(rows: int, size: int) -> int:
+    return max(1, min(_BATCH_ROWS, BATCH_BYTES * rows // max(size, 1)))
+
+
+def _parquet(source: Source) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return _opened(source, "Parquet", functools.partial(ParquetFile, buffer_size=1 << 20, pre_buffer=False))
+
+
+def _orc(source: Source) -> Any:
+    from pyarrow.orc import ORCFile
+
+    return _opened(source, "ORC", ORCFile)
+
+
+@contextmanager
+def _opened(source: Source, kind: str, reader: Any) -> Iterator[Any]:
+    with ExitStack() as stack:
+        with storage.explained(source.path):
+            remote = storage.is_remote(source.path)
+            file = stack.enter_context(storage.open_file(source.path) if remote else pa.OSFile(source.path))
+        try:
+            yield reader(file)
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            reason = str(error).partition("\n")[0]
+            raise source.error(f"it cannot be read as {kind} ({reason}): fetch it again, or check --format") from None

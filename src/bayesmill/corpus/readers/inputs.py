@@ -1,0 +1,156 @@
+"""From the paths, globs and URLs that a user gives to a corpus of shards."""
+
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any, Self
+
+from bayesmill.corpus import storage
+from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.documents import Document, group
+from bayesmill.corpus.readers.folders import (
+    SAMPLE_BYTES,
+    Parts,
+    holds_records,
+    is_hidden,
+    label_documents,
+    label_from,
+    walk,
+)
+from bayesmill.corpus.readers.formats import WholeFile, cut, spool
+from bayesmill.corpus.readers.small_files import SmallFiles
+from bayesmill.corpus.readers.source import FILES_A_SHARD, SHARD_BYTES, Shard, Source
+from bayesmill.corpus.readers.streams import compressor_of, decompressed, open_stream, reading
+from bayesmill.corpus.records.batch import Batch
+from bayesmill.errors import BayesmillError
+
+
+@dataclass(frozen=True)
+class Corpus:
+    parts: Sequence[Source | Shard]  # files of records, and shards of documents
+    shards: Sequence[Shard]
+
+    @classmethod
+    def of(cls, parts: Iterable[Source | Shard]) -> Self:
+        parts = list(parts)
+        return cls(parts, list(_cut_all(parts)))
+
+    @property
+    def sources(self) -> list[Source]:
+        return [part for part in self.parts if isinstance(part, Source)]
+
+    @property
+    def size(self) -> int | None:
+        """The bytes to read, unless a stream hides them."""
+        return None if any(source.size is None for source in self.sources) else sum(s.size for s in self.shards)
+
+    def batches(self) -> Iterator[Batch]:
+        for shard in self.shards:
+            yield from shard.batches()
+
+    def without(self, sources: Iterable[Source]) -> Self:
+        taken = set(sources)
+        return self.of(part for part in self.parts if not (isinstance(part, Source) and part in taken))
+
+    @contextmanager
+    def repeatable(self) -> Iterator[Self]:
+        """The same corpus, to be read any number of times: streams are kept in temporary files meanwhile."""
+        if self.size is not None:
+            yield self
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            parts = list(self.parts)
+            for at, part in enumerate(parts):
+                if isinstance(part, Source) and part.size is None:
+                    with open_stream(part) as stream:
+                        parts[at] = spool(stream, part, Path(folder) / str(at))
+            yield self.of(parts)
+
+
+def open_corpus(
+    inputs: Sequence[str], options: ReadOptions, *, labelled: bool, outputs: Sequence[str | None] = ()
+) -> Corpus:
+    """Without `labelled`, records have ids in place of labels. The command's `outputs` must not replace its files."""
+    if not inputs:
+        raise BayesmillError("no input was given: name a file or a folder, or - for standard input")
+    found = [item for given in map(str, inputs) for path in _expand(given) for item in _find(path, options, labelled)]
+    for output in filter(None, outputs):
+        name = Path(output).resolve().name  # documents of other names are too many to look at
+        at_risk = (item.path for item in found if isinstance(item, Source) or item.path.endswith(name))
+        storage.protect_inputs(output, itertools.chain(inputs, at_risk))
+    parts: list[Source | Shard] = []
+    for kind, run in itertools.groupby(found, type):
+        items: list[Any] = list(run)
+        parts += items if kind is Source else group(items, _size, options, labelled)
+    return Corpus.of(parts)
+
+
+def _expand(given: str) -> list[str]:
+    if storage.status(given):
+        return [given]
+    if "://" in given and not storage.is_remote(given):
+        raise BayesmillError(f"cannot read {given}: only local paths and hdfs:// URLs are supported")
+    if not set(given) & set("*?[{"):
+        raise BayesmillError(f"cannot read {given}: there is no such file or folder; check the path")
+    paths = [path for path in storage.matches(given) if not is_hidden(PurePath(path).name)]
+    if "**" in given:  # which matches folders as well as their files
+        paths = [path for path in paths if (status := storage.status(path)) and not status.is_folder]
+    if not paths:
+        raise BayesmillError(f"no file matches {given}: check the pattern")
+    return paths
+
+
+def _find(path: str, options: ReadOptions, labelled: bool) -> Sequence[Source | Document]:
+    status = storage.status(path)
+    if status is None or not status.is_folder:
+        if options.format == "folders" and not path.lower().endswith(".zip"):
+            return [Document(path, label_from(Path(path).absolute().parent.name, path) if labelled else "")]
+        return [Source(path, status.size if status else 0, options, labelled)]
+    folder = path.rstrip("/")
+    if not (files := list(walk(folder or path))):
+        raise BayesmillError(f"{path} holds no files: check the path")
+
+    def start_of(parts: Parts) -> bytes:
+        return _start("/".join((folder, *parts)))
+
+    if holds_records(folder, files, start_of, options, labelled):
+        paths = ("/".join((folder, *parts)) for parts in files)
+        return [Source(path, _size(path), options, labelled) for path in paths]
+    return label_documents(folder, files, options, labelled)
+
+
+def _size(path: str) -> int:
+    status = storage.status(path)
+    return (status.size or 0) if status else 0
+
+
+def _start(path: str) -> bytes:
+    with reading(path), storage.open_file(path) as file:
+        start = file.read(SAMPLE_BYTES)
+        file.seek(0)
+        return decompressed(file, compressor).read(SAMPLE_BYTES) if (compressor := compressor_of(start)) else start
+
+
+def _cut_all(parts: Iterable[Source | Shard]) -> Iterator[Shard]:
+    """Large files are cut, and runs of small ones grouped."""
+    small: list[Source] = []
+    held = 0
+    for part in parts:
+        is_small = isinstance(part, Source) and part.size is not None and part.size <= SHARD_BYTES
+        if small and (not is_small or len(small) == FILES_A_SHARD or held >= SHARD_BYTES // 2):
+            yield SmallFiles(small, held)
+            small, held = [], 0
+        if not isinstance(part, Source):
+            yield part
+        elif part.size is None:
+            yield WholeFile(part)
+        elif is_small:
+            small.append(part)
+            held += part.size
+        else:
+            yield from cut(part)
+    if small:
+        yield SmallFiles(small, held)

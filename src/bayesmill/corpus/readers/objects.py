@@ -1,0 +1,139 @@
+"""JSON objects, one on each line or all in one array."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayesmill.corpus.readers.columns import Columns, named_columns
+from bayesmill.corpus.readers.rows import Rows, to_batch
+from bayesmill.corpus.readers.samples import SAMPLE_ROWS
+from bayesmill.corpus.readers.source import Source
+from bayesmill.corpus.readers.streams import BadLine
+from bayesmill.corpus.records.batch import Batch, Cells, Strings
+from bayesmill.corpus.records.cells import as_text
+from bayesmill.corpus.records.scanner import is_blank, split_lines
+
+_ARRAY_BATCH = 4096
+_ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_NOT_RECORDS = (
+    "expected an array of objects, or one object on each line: save it as either (in pandas, with orient='records')"
+)
+
+
+@dataclass(frozen=True)
+class JsonLines:
+    types: tuple[str, ...]  # what Arrow is to expect in each column that is used
+
+    def parse(self, data: bytes, columns: Columns) -> Rows:
+        lines = split_lines(data)
+        filled = np.flatnonzero(~is_blank(lines))
+
+        def parsed() -> list[Any]:
+            return [parse_value(line) for line in lines.take(filled).tolist()]
+
+        fields = self._parse_regular(data, columns, lines.take(filled))
+        if fields is None:
+            return _rows(parsed(), filled.tolist(), columns)
+        return Rows(fields, filled, lambda: _table(parsed(), columns))
+
+    def _parse_regular(self, data: bytes, columns: Columns, lines: Strings) -> dict[int, Strings] | None:
+        """Arrow is fast, but wants one type in a column and cannot say which line it objects to."""
+        import pyarrow
+        import pyarrow.json
+
+        from bayesmill.corpus.records.arrow import from_arrow
+
+        if not len(lines) or (lines.data[lines.starts] != ord("{")).any():
+            return None
+        names = {at: (columns.names or ())[at] for at in columns.used}
+        schema = pyarrow.schema(list(zip(names.values(), self.types, strict=True)))
+        try:
+            table = pyarrow.json.read_json(
+                pyarrow.BufferReader(data),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+                pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+            )
+        except pyarrow.ArrowException:
+            return None
+        if len(table) != len(lines) or all(table[names[at]].null_count for at in columns.text if at in names):
+            return None
+        return {at: from_arrow(table[name]) for at, name in names.items()}
+
+
+def parse_value(line: str) -> Any:
+    """The line's value, or the error that it gives."""
+    try:
+        return json.loads(line.lstrip("\ufeff"), strict=False)
+    except (ValueError, RecursionError) as error:
+        return error
+
+
+def describe_lines(lines: Sequence[str], source: Source) -> tuple[JsonLines, Columns]:
+    """The parser and the columns for a file that starts with these lines."""
+    values = list(map(parse_value, lines))
+    members = values[0].values() if len(values) == 1 and isinstance(values[0], dict) else ()
+    if members and all(isinstance(member, list | dict) for member in members):  # a whole table, not a record
+        raise source.error(_NOT_RECORDS)
+    return _describe(values, source)
+
+
+def _describe(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns]:
+    objects = [value for value in values if isinstance(value, dict)]
+    if not objects:
+        raise source.error('expected JSON objects such as {"label": ..., "text": ...}: fix the file, or pass --format')
+    names = list({key: None for value in objects for key in value})
+    columns = named_columns(names, source)
+    kinds = [next((type(o[names[at]]) for o in objects if o.get(names[at]) is not None), str) for at in columns.used]
+    return JsonLines(tuple(_ARROW_TYPES.get(kind, "string") for kind in kinds)), columns
+
+
+def read_array(text: str, source: Source, located: bool) -> Iterator[Batch]:
+    try:
+        values = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise source.error(f"this is not valid JSON ({error.msg}): fix it", place) from None
+    except (ValueError, RecursionError) as error:
+        raise source.error(f"this JSON cannot be read ({error})") from None
+    if not isinstance(values, list):
+        raise source.error(_NOT_RECORDS)
+    if not values:
+        return
+    _, columns = _describe(values[:SAMPLE_ROWS], source)
+    for start in range(0, len(values), _ARRAY_BATCH):
+        some = values[start : start + _ARRAY_BATCH]
+        try:
+            rows = _rows(some, range(start + 1, start + 1 + len(some)), columns)
+            yield to_batch(rows, columns, source, np.asarray if located else None)
+        except BadLine as bad:
+            raise source.error(bad.problem, f"record {bad.line}") from None
+
+
+def _rows(values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows:
+    names = columns.names or ()
+    text_keys = [names[at] for at in columns.text if at < columns.width]
+    problems = [_problem_with(value, text_keys) for value in values]
+    objects = [value for value, problem in zip(values, problems, strict=True) if not problem]
+    fields = {at: Strings.of(as_text(value.get(names[at])) for value in objects) for at in columns.used}
+    kept = np.array([line for line, problem in zip(lines, problems, strict=True) if not problem], np.int64)
+    first = next((BadLine(line, problem) for line, problem in zip(lines, problems, strict=True) if problem), None)
+    return Rows(fields, kept, lambda: _table(objects, columns), len(values) - len(objects), first)
+
+
+def _problem_with(value: Any, text_keys: list[str]) -> str | None:
+    if isinstance(value, Exception):
+        return f"this is not valid JSON ({getattr(value, 'msg', value)}): fix it"
+    if not isinstance(value, dict):
+        return "this is not a JSON object: fix it"
+    if text_keys and value.keys().isdisjoint(text_keys):
+        return f"the key {text_keys[0]!r} is missing: add it"
+    return None
+
+
+def _table(values: Sequence[Any], columns: Columns) -> dict[str, Cells]:
+    objects = [value if isinstance(value, dict) else {} for value in values]
+    names = dict.fromkeys(columns.names or ()) | {key: None for value in objects for key in value}
+    return {name: [value.get(name) for value in objects] for name in names}

@@ -1,0 +1,90 @@
+"""Many small files of records as one shard.
+
+To judge a layout and parse a block takes half a millisecond however few the records, so files that begin like one that
+has been judged are joined and parsed as one block. Whatever goes wrong there is left to the reading of each by itself.
+"""
+
+import dataclasses
+import io
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bayesmill.corpus import storage
+from bayesmill.corpus.readers.delimited import Delimited
+from bayesmill.corpus.readers.fasttext import FASTTEXT_MARK
+from bayesmill.corpus.readers.formats import read_stream, text_layout
+from bayesmill.corpus.readers.layout import LineLayout
+from bayesmill.corpus.readers.lines import parse_block
+from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.readers.source import RECORD_LIMIT, Source
+from bayesmill.corpus.readers.streams import BadLine, reading, stream_of
+from bayesmill.corpus.records.batch import Batch
+
+_FIELD_END = re.compile(rb"[\t\x01,;:\r\n]")
+
+
+class _File(NamedTuple):
+    source: Source
+    content: bytes
+    layout: LineLayout | None  # shared by the files that may be joined
+
+
+@dataclass(frozen=True)
+class SmallFiles:
+    sources: Sequence[Source]
+    size: int
+
+    def batches(self, located: bool = False) -> Iterator[Batch]:
+        joinable = len(self.sources) > 1 and self.sources[0].labelled and not located
+        for layout, run in itertools.groupby(self._files(joinable), lambda file: file.layout):
+            files = list(run)
+            if layout and (batch := _parse_joined(files, layout)) is not None:
+                yield batch
+                continue
+            for source, content, _ in files:
+                with reading(source.path):
+                    yield from read_stream(stream_of(io.BytesIO(content)), source, located)
+
+    def _files(self, joinable: bool) -> Iterator[_File]:
+        judged: dict[tuple[str, bytes], tuple[bytes, LineLayout]] = {}  # by folder and first field
+        shared: dict[object, LineLayout] = {}
+        for source in self.sources:
+            with reading(source.path):
+                content = storage.read_start(source.path, RECORD_LIMIT)
+                key = source.path.rpartition("/")[0], _first_field(content)
+                header, layout = judged.get(key, (b"", None))
+                if joinable and key[1].strip() and not (layout and content.startswith(header)):
+                    layout = text_layout(stream_of(io.BytesIO(content)), source)
+                    if layout:
+                        kind = layout.parser, layout.columns, layout.start, *source.partitions.items()
+                        layout = shared.setdefault(kind, layout)
+                        judged[key] = content[: layout.start], layout
+            yield _File(source, content, layout if layout and _is_plain(content, layout) else None)
+
+
+def _first_field(content: bytes) -> bytes:
+    """A label, a header's first name, or the first key of a JSON object."""
+    field = _FIELD_END.split(content[:200], maxsplit=1)[0]
+    return field.partition(b" ")[0] if field.startswith(FASTTEXT_MARK.encode()) else field
+
+
+def _is_plain(content: bytes, layout: LineLayout) -> bool:
+    """Without quotes that may run on into the next file or show a spreadsheet's hand, and without CR for line ends."""
+    if isinstance(layout.parser, Quoted) and content.count(b'"') % 2:
+        return False
+    if isinstance(layout.parser, Delimited) and layout.parser.delimiter.encode() + b'"' in content:
+        return False
+    return b"\n" in content or b"\r" not in content
+
+
+def _parse_joined(files: Sequence[_File], layout: LineLayout) -> Batch | None:
+    block = b"\n".join(file.content[layout.start :].removesuffix(b"\n") for file in files)
+    try:
+        batch = parse_block(block, layout, None)
+    except BadLine:
+        return None
+    size = sum(len(file.content) for file in files)
+    return None if batch.skipped_rows else dataclasses.replace(batch, source_bytes=size)

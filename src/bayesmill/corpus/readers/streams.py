@@ -1,0 +1,204 @@
+"""Files as streams of whole lines of UTF-8, however they are compressed and encoded."""
+
+import codecs
+import importlib
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from bayesmill.corpus import storage
+from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, TOO_LONG, Source
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.scanner import count_line_feeds, is_utf8
+
+HEAD_BYTES = 1 << 18
+_USUAL_LINE = 1 << 20
+_COMPRESSORS = {
+    "gzip": re.compile(rb"\x1f\x8b\x08"),
+    "bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
+    "lzma": re.compile(rb"\xfd7zXZ\x00"),
+    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+}
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+class BadLine(Exception):
+    """A problem at a line of a block, counted from 0. Whoever cut the block knows where that is in the file."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        self.line, self.problem = line, problem
+
+
+class Stream(NamedTuple):
+    file: BinaryIO  # decompressed, and at its start
+    head: bytes  # its first bytes
+    compressor: str | None
+    consumed: Callable[[], int]  # how many of the stored bytes have been read
+
+
+class _Replay(io.RawIOBase):
+    """Some bytes that were looked at, then the rest of their stream."""
+
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = self._head.readinto(buffer) or self._rest.readinto(buffer)
+        self._position += count
+        return count
+
+
+def replay(head: bytes, rest: Any) -> BinaryIO:
+    return io.BufferedReader(_Replay(head, rest), 1 << 16)
+
+
+def compressor_of(head: bytes) -> str | None:
+    return next((name for name, magic in _COMPRESSORS.items() if magic.match(head)), None)
+
+
+def decompressed(file: BinaryIO, compressor: str) -> Any:
+    if compressor == "zstd":
+        import pyarrow
+
+        return pyarrow.CompressedInputStream(file, "zstd")
+    return importlib.import_module(compressor).open(file)
+
+
+@contextmanager
+def reading(path: str) -> Iterator[None]:
+    """Explain failures of storage and of decompressors."""
+    with storage.explained(path):
+        try:
+            yield
+        except (EOFError, zlib.error, lzma.LZMAError) as error:
+            raise OSError(f"it is cut short or damaged ({error}); fetch it again") from None
+
+
+@contextmanager
+def open_stream(source: Source) -> Iterator[Stream]:
+    with reading(source.path), storage.open_file(source.path) as opened:
+        # A pipe is read through Python code, which notices Ctrl-C between reads. C's loop would wait for more input.
+        yield stream_of(opened if opened.seekable() else replay(b"", cast(io.BufferedReader, opened).raw))
+
+
+def stream_of(opened: Any) -> Stream:
+    head = opened.read(HEAD_BYTES)
+    file = stored = replay(head, opened)
+    if compressor := compressor_of(head):
+        plain = decompressed(stored, compressor)
+        head = plain.read(HEAD_BYTES)
+        file = replay(head, plain)
+    return Stream(file, head, compressor, stored.tell)
+
+
+def read_lines(file: BinaryIO, about: int = BATCH_BYTES) -> bytes:
+    """That many bytes, and the rest of the line in which they end."""
+    if file.seekable():  # find the line's end first: appending it would copy the whole block, under the GIL
+        start = file.tell()
+        file.seek(start + about - 1)
+        about += max(len(file.readline(_USUAL_LINE)) - 1, 0)
+        file.seek(start)
+    block = file.read(about)
+    if block and not block.endswith(b"\n"):
+        begun = len(block) - block.rfind(b"\n") - 1
+        rest = file.readline(RECORD_LIMIT + 1)
+        if begun + len(rest) - rest.endswith(b"\n") > RECORD_LIMIT:
+            raise BadLine(count_line_feeds(block), TOO_LONG)
+        block += rest
+    return block
+
+
+def splits_at_line_feeds(encoding: str) -> bool:
+    """Whether the byte 0x0A always is a line feed, so that a file can be cut before it is decoded."""
+    return "\n".encode(encoding) == b"\n"
+
+
+def to_utf8(data: bytes, options: ReadOptions) -> bytes:
+    if options.encoding == "utf-8" and is_utf8(data):
+        return data
+    try:
+        return data.decode(options.encoding, options.encoding_errors).encode(errors="replace")
+    except UnicodeDecodeError as error:
+        raise _undecodable(error, options.encoding) from None
+
+
+def each_to_utf8(strings: Strings, options: ReadOptions) -> Strings:
+    """The line of an error is the string's index."""
+    recoded = []
+    for row, content in enumerate(strings.views()):
+        try:
+            recoded.append(to_utf8(bytes(content), options))
+        except BadLine as bad:
+            raise BadLine(row, bad.problem) from None
+    return Strings.of_bytes(recoded)
+
+
+def _undecodable(error: UnicodeDecodeError, encoding: str) -> BadLine:
+    line = error.object[: error.start].decode(error.encoding, "replace").count("\n")
+    problem = f"the bytes {error.object[error.start : error.end].hex(' ')} are not {encoding}: "
+    if encoding == "utf-8":
+        problem += (
+            "name the encoding, such as --encoding gb18030 for Chinese or --encoding latin-1 for Western text, or "
+        )
+    return BadLine(line, problem + "pass --encoding-errors replace to read on past such bytes")
+
+
+def check_marks(head: bytes, encoding: str) -> None:
+    """Refuse text that shows itself to be in another encoding, since it might well decode without an error."""
+    evident = next((name for mark, name in _WIDE_MARKS.items() if head.startswith(mark)), None)
+    if head.startswith(codecs.BOM_UTF8):
+        evident = "utf-8"
+    elif not evident and len(head) >= 8 and splits_at_line_feeds(encoding):
+        even, odd = head[0:8:2].count(0), head[1:8:2].count(0)
+        evident = {(0, 4): "utf-16-le", (4, 0): "utf-16-be"}.get((even, odd))
+    if evident and not encoding.startswith(evident):
+        raise BadLine(0, f"the text is in {evident.upper()}, not {encoding}: pass --encoding {evident}")
+
+
+class Recoded(io.RawIOBase):
+    """A stream in an encoding such as UTF-16, as UTF-8."""
+
+    def __init__(self, file: BinaryIO, source: Source) -> None:
+        self._file, self._source, self._ready, self._lines = file, source, io.BytesIO(), 0
+        self._decoder = codecs.getincrementaldecoder(source.options.encoding)(source.options.encoding_errors)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (count := self._ready.readinto(buffer)):
+            data = self._file.read(HEAD_BYTES)
+            self._ready = io.BytesIO(self._decode(data).encode(errors="replace"))
+            if not data:
+                return self._ready.readinto(buffer)
+        return count
+
+    def _decode(self, data: bytes) -> str:
+        encoding = self._source.options.encoding
+        try:
+            text = self._decoder.decode(data, final=not data)
+        except UnicodeError as error:
+            if "BOM" in str(error) or not isinstance(error, UnicodeDecodeError):
+                raise self._source.error(
+                    f"it does not start as {encoding} does: leave --encoding out, or pass --encoding {encoding}-le"
+                ) from None
+            bad = _undecodable(error, encoding)
+            raise self._source.error(bad.problem, f"line {self._lines + bad.line + 1}") from None
+        self._lines += text.count("\n")
+        return text

@@ -1,0 +1,1 @@
+"""Records in memory: batches, and columns of strings."""

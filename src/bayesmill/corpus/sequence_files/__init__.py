@@ -1,0 +1,1 @@
+"""Hadoop's SequenceFile container, which readers and Mahout's steps share."""

@@ -1,0 +1,160 @@
+"""Writing records, in the format that the output's name asks for."""
+
+import gzip
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from typing import BinaryIO, TypeAlias, cast
+
+import numpy as np
+
+from bayesmill.corpus.readers.source import COMPRESSED, suffix_of
+from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
+from bayesmill.corpus.records.cells import as_text
+from bayesmill.corpus.records.strings import join, numerals
+from bayesmill.corpus.storage import write_aside
+from bayesmill.errors import BayesmillError
+from bayesmill.kernel import Array
+
+Column: TypeAlias = Strings | Coded | Array
+_TABLE_WRITERS = {
+    ".csv": "CsvWriter",
+    ".jsonl": "JsonLinesWriter",
+    ".ndjson": "JsonLinesWriter",
+    ".json": "JsonWriter",
+    ".parquet": "ParquetWriter",
+    ".xlsx": "ExcelWriter",
+}
+_NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".orc", ".zip")
+
+
+class Writer:
+    """Takes batches in order. Before the given columns come the table's own, if they are kept, or else the id."""
+
+    def __init__(self, file: BinaryIO, ids: bool = True, keep_tables: bool = False) -> None:
+        self.file = file
+        self.records = 0
+        self.names: list[str] = []
+        self._ids, self._keep_tables, self._is_table = ids, keep_tables, False
+
+    def write(self, batch: Batch, columns: Mapping[str, Column]) -> None:
+        own: dict[str, Cells] = {}
+        if self._ids and self._keep_tables and batch.table:
+            own, self._is_table = batch.table(), True
+        elif self._ids:
+            own = {"id": np.arange(1, len(batch) + 1) + self.records if batch.ids is None else batch.ids}
+        for name, column in columns.items():
+            while name.casefold() in map(str.casefold, own):
+                name = f"predicted_{name}"
+            own[name] = column
+        if len(batch) or (self._is_table and not self.names):
+            self.add(own, len(batch))
+        self.records += len(batch)
+
+    def add(self, table: dict[str, Cells], rows: int) -> None:
+        if not self.names:
+            self.names = list(table)
+            self.begin(table)
+        if extra := [name for name in table if name not in self.names]:
+            raise BayesmillError(
+                f"the column {extra[0]} appears only from record {self.records + 1} on: "
+                "write each input to a file of its own, or all to a .jsonl file"
+            )
+        self.append([table.get(name, [None] * rows) for name in self.names])
+
+    def begin(self, table: dict[str, Cells]) -> None:
+        """Called with the first batch, before it is appended."""
+
+    def append(self, columns: list[Cells]) -> None:
+        raise NotImplementedError
+
+    def close(self, complete: bool) -> None:
+        """Let go of all resources, and finish the file if it is `complete`."""
+
+
+class TsvWriter(Writer):
+    """Nothing is quoted: tabs and line breaks within a field become spaces. Only a user's table gets a header."""
+
+    def begin(self, table: dict[str, Cells]) -> None:
+        if self._is_table:
+            self.append([[name] for name in table])
+
+    def append(self, columns: list[Cells]) -> None:
+        self.file.write(join([as_strings(column) for column in columns], b"\t", one_line=True).data.data)
+        self.file.flush()
+
+
+def as_strings(column: Cells) -> Strings:
+    if isinstance(column, Strings):
+        return column
+    if isinstance(column, Coded):
+        return Strings.of(column.names).take(column.codes)
+    if isinstance(column, np.ndarray):
+        return numerals(column)
+    if isinstance(column, list):
+        return Strings.of(map(as_text, column))
+    from bayesmill.corpus.records.arrow import from_arrow
+
+    return from_arrow(column)
+
+
+def names_format(path: str) -> bool:
+    """Whether the name of an output asks for one of the formats."""
+    return suffix_of(path) in (".tsv", *_TABLE_WRITERS)
+
+
+@contextmanager
+def open_writer(path: str | os.PathLike[str] | None, ids: bool = True) -> Iterator[Writer]:
+    """Write to standard output, or to a file that appears once it is complete."""
+    with open_writers(["-" if path is None else os.fspath(path)], ids) as (writer,):
+        yield writer
+
+
+@contextmanager
+def open_writers(paths: Sequence[str], ids: bool = True) -> Iterator[list[Writer]]:
+    """No file appears until all are complete."""
+    kinds = [_writer_for(path) for path in paths]
+    with ExitStack() as renaming, ExitStack() as finishing:
+        writers = []
+        for path, kind in zip(paths, kinds, strict=True):
+            file = finishing.enter_context(_encoded(renaming.enter_context(write_aside(path)), path))
+            writers.append(finishing.enter_context(_closed(kind(file, ids, keep_tables=names_format(path)))))
+        yield writers
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[BinaryIO]:
+    """Like `write_aside`, but a name that ends in .gz is compressed."""
+    with write_aside(path) as raw, _encoded(raw, path) as file:
+        yield file
+
+
+def _writer_for(path: str) -> type[Writer]:
+    suffix = suffix_of(path)
+    if suffix in _NOT_WRITTEN or (suffix in (".parquet", ".xlsx") and path.lower().endswith(COMPRESSED)):
+        raise BayesmillError(f"cannot write {path}: end its name in .tsv, .csv, .jsonl (and .gz), .parquet or .xlsx")
+    if suffix not in _TABLE_WRITERS:
+        return TsvWriter
+    from bayesmill.corpus.writers import tables
+
+    return cast(type[Writer], getattr(tables, _TABLE_WRITERS[suffix]))
+
+
+@contextmanager
+def _encoded(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
+    is_gzip = path.lower().endswith(".gz")
+    if path.lower().endswith(COMPRESSED) and not is_gzip:
+        raise BayesmillError(f"cannot write {path}: to compress it, end its name in .gz")
+    with gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzip else nullcontext(file) as out:
+        yield cast(BinaryIO, out)
+    file.flush()
+
+
+@contextmanager
+def _closed(writer: Writer) -> Iterator[Writer]:
+    try:
+        yield writer
+    except BaseException:
+        writer.close(complete=False)
+        raise
+    writer.close(complete=True)
