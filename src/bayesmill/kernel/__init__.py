@@ -1,5 +1,21 @@
 """How hot loops are compiled and called, and the machine instructions that they share."""
 
+from bayesmill.kernel.arrays import (
+    Array,
+    ArrayOf,
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    FloatArray,
+    Int32Array,
+    Int64Array,
+    IntArray,
+    UInt8Array,
+    UInt16Array,
+    UInt32Array,
+    UInt64Array,
+    aligned_zeros,
+)
 from bayesmill.kernel.calling import bind, inline, kernel
 from bayesmill.kernel.instructions import (
     DOUBLES,
@@ -11,11 +27,22 @@ from bayesmill.kernel.instructions import (
     store_word,
     trailing_zeros,
 )
-from bayesmill.kernel.types import Array, aligned_zeros
 
 __all__ = [
     "DOUBLES",
     "Array",
+    "ArrayOf",
+    "BoolArray",
+    "Float32Array",
+    "Float64Array",
+    "FloatArray",
+    "Int32Array",
+    "Int64Array",
+    "IntArray",
+    "UInt8Array",
+    "UInt16Array",
+    "UInt32Array",
+    "UInt64Array",
     "add_doubles",
     "aligned_zeros",
     "bind",

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from bayesmill.kernel.arrays import Array
 from bayesmill.kernel.calling import inline
-from bayesmill.kernel.types import Array
 
 DOUBLES = 8
 

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from bayesmill.kernel.arrays import Array, aligned_zeros
 from bayesmill.kernel.calling import inline
-from bayesmill.kernel.types import Array, aligned_zeros
 
 LANES, WIDE = 4, 16
 Lanes: TypeAlias = Any
