@@ -8,7 +8,7 @@ from bayesmill.corpus import ReadOptions, line_layout, open_corpus
 from bayesmill.counts import Counts, add_up
 from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.pack import INTERPRETER, code_pack, pack_environment, python_pack
-from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
+from bayesmill.engines.cluster.precompile import TASK_ENVIRONMENT, precompile
 from bayesmill.engines.cluster.staging import local_cache
 from bayesmill.engines.cluster.work import Job, unpacked
 from bayesmill.engines.hadoop.inputs import FirstLines
@@ -23,7 +23,7 @@ def test_a_mapper_needs_only_packs_that_it_cannot_write(data, tmp_path):
     path, folder = data / "corpora/waimai/train.tsv", tmp_path / "task"
     corpus, plan = open_corpus([str(path)], ReadOptions(), labelled=True), Recipe.of(TrainOptions()).plan
     job, layout = Job(Counting(plan, 0, 1 << 30)), line_layout(corpus.sources[0])
-    for pack, cache in (python_pack(), local_cache()), (code_pack(rehearse(job, [FirstLines(layout)])), tmp_path):
+    for pack, cache in (python_pack(), local_cache()), (code_pack(precompile(job, [FirstLines(layout)])), tmp_path):
         with tarfile.open(pack.archive(cache)) as archive:
             archive.extractall(folder / pack.name, filter="data")
     (folder / JOB_FILE).write_bytes(pickle.dumps((job, {"/train.tsv": layout}, "hdfs:///manifests")))

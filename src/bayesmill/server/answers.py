@@ -1,7 +1,7 @@
 """From a checked request to its answer."""
 
 from bayesmill.corpus.records.batch import Batch, Strings
-from bayesmill.evaluation.marks import marked
+from bayesmill.evaluation.highlight import highlight
 from bayesmill.model import Model, explanation
 from bayesmill.server.schema import Candidate, Explained, ExplainRequest, Prediction, Predictions, PredictRequest
 
@@ -31,7 +31,7 @@ def explain(model: Model, request: ExplainRequest) -> Explained:
         "score": why.score,
         "baseline": why.baseline,
         "contributions": [{"feature": part.feature, "weight": part.weight} for part in listed],
-        "pieces": [{"text": text, "weight": weight} for text, weight in marked(request.text, why.contributions)],
+        "pieces": [{"text": text, "weight": weight} for text, weight in highlight(request.text, why.contributions)],
     }
 
 

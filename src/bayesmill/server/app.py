@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from bayesmill.model import Model
 from bayesmill.server import answers
-from bayesmill.server.gate import Gate
+from bayesmill.server.middleware import Middleware
 from bayesmill.server.schema import Explained, ExplainRequest, Health, Prediction, Predictions, PredictRequest, Refusal
 
 _FEW_TEXTS = 32  # more would hold up the event loop, so they go to a thread
@@ -40,13 +40,13 @@ def create_app(
     loopback: bool = True,
     key: str | None = None,
     lifespan: Callable[[FastAPI], AbstractAsyncContextManager[None]] | None = None,
-) -> Gate:
+) -> Middleware:
     # FastAPI's own pages of documentation load their scripts from another host.
     version = metadata.version("bayesmill")
     app = FastAPI(title="bayesmill", version=version, docs_url=None, redoc_url=None, lifespan=lifespan)
     app.exception_handler(RequestValidationError)(_refuse)
     _add_page(app)
-    secured = [Depends(HTTPBearer(auto_error=False))] if key else []  # for OpenAPI: the gate does the checking
+    secured = [Depends(HTTPBearer(auto_error=False))] if key else []  # for OpenAPI: the middleware checks it
 
     @app.post("/predict", response_model=Prediction | Predictions, responses=_REFUSALS, dependencies=secured)
     def predict(request: PredictRequest) -> Response:
@@ -70,7 +70,7 @@ def create_app(
             return None  # the route says what is wrong
         return to_json(answers.predict(served.model, request)) if len(request.texts or ()) <= _FEW_TEXTS else None
 
-    return Gate(app, predict_few, loopback=loopback, key=key)
+    return Middleware(app, predict_few, loopback=loopback, key=key)
 
 
 def _add_page(app: FastAPI) -> None:

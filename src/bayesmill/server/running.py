@@ -15,7 +15,7 @@ from uvicorn.supervisors import Multiprocess
 from bayesmill.errors import BayesmillError
 from bayesmill.progress import note
 from bayesmill.server.app import create_app
-from bayesmill.server.gate import is_loopback
+from bayesmill.server.middleware import is_loopback
 from bayesmill.server.options import KEY_VARIABLE, ServeOptions
 from bayesmill.server.snapshots import Publisher, Subscriber, polling
 

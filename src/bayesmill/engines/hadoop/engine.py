@@ -14,7 +14,7 @@ from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import grouped, reachable_shards, task_bytes
 from bayesmill.engines.cluster.outputs import download, part_files
 from bayesmill.engines.cluster.pack import CODE, INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
-from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
+from bayesmill.engines.cluster.precompile import TASK_ENVIRONMENT, precompile
 from bayesmill.engines.cluster.staging import Staging, local_cache, open_staging
 from bayesmill.engines.cluster.work import COMPILED, RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS, Gathering, Job, Results
 from bayesmill.engines.folders import SUCCESS
@@ -87,7 +87,7 @@ class HadoopEngine(ClusterEngine):
             yield PartFiles(part_files(output))
 
     def _ship_packs(self, job: Job, shards: Sequence[Shard], staging: Staging, scratch: Path) -> dict[str, str]:
-        archives = {CODE: staging.keep(code_pack(rehearse(job, shards)), scratch)}
+        archives = {CODE: staging.keep(code_pack(precompile(job, shards)), scratch)}
         if self._python:
             archives[PYTHON] = staging.keep(self._python, local_cache())
         return archives

@@ -15,7 +15,7 @@ from bayesmill.corpus import Corpus, LineLayout, Shard, Source, line_layout, rea
 from bayesmill.corpus.readers.streams import open_stream
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.cluster.inputs import read_all
-from bayesmill.engines.cluster.rehearsal import SAMPLE_BYTES
+from bayesmill.engines.cluster.precompile import SAMPLE_BYTES
 from bayesmill.errors import BayesmillError
 
 _FEW_FILES = 4
@@ -68,7 +68,7 @@ def open_split(
 
 @dataclass(frozen=True)
 class FirstLines:
-    """The start of a line file as a mapper will get it, for the rehearsal."""
+    """The start of a line file as a mapper will get it, for precompiling."""
 
     layout: LineLayout
 

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from bayesmill.corpus import storage
 from bayesmill.engines.cluster.counting import reduce_counts
-from bayesmill.engines.cluster.rehearsal import compiled_kernels
+from bayesmill.engines.cluster.precompile import compiled_kernels
 from bayesmill.engines.cluster.work import COMPILED, tallied
 from bayesmill.engines.hadoop.failures import TASK_FAILED, error_folder
 from bayesmill.engines.hadoop.inputs import open_split

@@ -16,7 +16,7 @@ from bayesmill.corpus.storage.name_nodes import default_file_system
 from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import TASK_BYTES, grouped, is_remote, paths_of, reachable_shards, read_all
 from bayesmill.engines.cluster.outputs import download
-from bayesmill.engines.cluster.rehearsal import compiled_kernels
+from bayesmill.engines.cluster.precompile import compiled_kernels
 from bayesmill.engines.cluster.staging import Staging, open_staging
 from bayesmill.engines.cluster.work import COMPILED, Job, Record, Results, packed, tallied
 from bayesmill.engines.spark.results import Partitions, computed, explained, unpacked_once

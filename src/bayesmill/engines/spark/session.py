@@ -14,7 +14,7 @@ from pyspark import SparkConf, SparkContext
 
 from bayesmill.corpus import Shard
 from bayesmill.engines.cluster.pack import INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
-from bayesmill.engines.cluster.rehearsal import TASK_ENVIRONMENT, rehearse
+from bayesmill.engines.cluster.precompile import TASK_ENVIRONMENT, precompile
 from bayesmill.engines.cluster.staging import Staging, local_cache
 from bayesmill.engines.cluster.work import Job
 from bayesmill.engines.options import EngineOptions
@@ -57,7 +57,7 @@ class Session:
             context.pythonExec = sys.executable
             context.environment["OPENBLAS_NUM_THREADS"] = "1"
             return context
-        code = code_pack(rehearse(job, shards))
+        code = code_pack(precompile(job, shards))
         context, folder = self._start(staging), code.file_name.partition(".")[0]
         if folder not in self._code_packs:
             self._code_packs.add(folder)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from bayesmill.evaluation.marks import Piece, excerpt, marked
+from bayesmill.evaluation.highlight import Piece, excerpt, highlight
 from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.tally import Mistake
 from bayesmill.model import Model
@@ -25,5 +25,5 @@ class Evidence(NamedTuple):
         exhibits = []
         for mistake in pooled.tally.mistakes:
             explanation = explain(maker[mistake], mistake.text, against=mistake.label)
-            exhibits.append((mistake, excerpt(marked(mistake.text, explanation.contributions), _EXCERPT_CHARACTERS)))
+            exhibits.append((mistake, excerpt(highlight(mistake.text, explanation.contributions), _EXCERPT_CHARACTERS)))
         return cls(telling_features(models[0], _TELLING_FEATURES), exhibits)

@@ -16,7 +16,7 @@ class Piece(NamedTuple):
     weight: float  # from -1, the strongest evidence against the prediction, to 1, the strongest for it
 
 
-def marked(text: str, contributions: Iterable[Contribution]) -> list[Piece]:
+def highlight(text: str, contributions: Iterable[Contribution]) -> list[Piece]:
     """The whole text, in pieces. A feature's weight is shared among its places, and overlapping features add."""
     if not text:
         return []

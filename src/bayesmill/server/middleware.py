@@ -32,7 +32,7 @@ def _names_loopback(host_header: bytes) -> bool:
         return False
 
 
-class Gate:
+class Middleware:
     """ASGI middleware. `shortcut` turns the body of a POST /predict into its answer, or gives None to pass it on.
 
     FastAPI's routing and dependency solving cost several times what classifying a short text does.

@@ -1,6 +1,6 @@
 """Tries a job on a few batches here before it is submitted, which compiles the kernels that its tasks will load.
 
-The rehearsal is a process of its own because it compiles for any node's processor, not for this machine's.
+The trial is a process of its own because it compiles for any node's processor, not for this machine's.
 """
 
 import os
@@ -34,7 +34,7 @@ _PATIENCE_SECONDS = 5
 _SHIPPED = {path.name for folder in cache_folders() for path in folder.glob("*.kernel")}
 
 
-def rehearse(job: Job, shards: Iterable[Shard]) -> list[Path]:
+def precompile(job: Job, shards: Iterable[Shard]) -> list[Path]:
     """The files of the kernels that the job needs, judging by the largest shard of each kind."""
     samples = list({type(shard): shard for shard in sorted(shards, key=lambda shard: shard.size)}.values())
     kernels = local_cache() / "kernels"
