@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,10 @@ from safetensors import safe_open
 
 from bayesmill import BayesmillError, Classifier, tensors
 from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.model.compaction import compact_model
 from bayesmill.model.file import FORMAT_VERSION, load_model, model_from_bytes, model_pieces
+from bayesmill.model.schema import Schema
+from bayesmill.model.training import merge_models, update_model
 
 TEXTS = ["央行降息 my secret sentence here", "国足夺冠 goal", "股市 bank", "篮球 match goal"]
 LABELS = ["财经", "体育", "财经", "体育"]
@@ -31,6 +35,14 @@ def test_the_safetensors_library_reads_the_file(tmp_path, content):
     with safe_open(tmp_path / "model", "numpy") as file:
         assert json.loads(file.metadata()["bayesmill"])["labels"] == ["体育", "财经"]
         assert np.array_equal(file.get_tensor("values"), load_model(str(tmp_path / "model")).weights.values)
+
+
+def test_the_schema_outlasts_saving_updating_merging_and_compacting(content):
+    plain, schema = model_from_bytes(content, "model"), Schema(("title", "body"), "topic", (("体育", "Sport"),))
+    model = model_from_bytes(b"".join(model_pieces(replace(plain, schema=schema))), "model")
+    updated = update_model(model, "model", lambda plan: plain.counts)
+    derived = model, updated, merge_models([plain, model], "ab"), compact_model(model, 10**6)
+    assert (plain.schema, {each.schema for each in derived}) == (Schema(), {schema})
 
 
 def test_only_an_updatable_model_holds_counts_or_text(content):

@@ -15,10 +15,12 @@ from bayesmill.counts import Counts, sparse
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Weights
 from bayesmill.model.labels import LABEL_TYPES
+from bayesmill.model.migration import from_format_1
 from bayesmill.model.model import Model
+from bayesmill.model.schema import Schema
 from bayesmill.text import Analyzer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_model(model: Model, path: str) -> None:
@@ -44,6 +46,7 @@ def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
         "format": FORMAT_VERSION,
         "labels": model.labels,
         "label_type": model.label_type,
+        "schema": dataclasses.asdict(model.schema),
         "settings": dict(model.settings),
         "analyzer": dataclasses.asdict(model.analyzer),
         "weights": model.weights.describe(),
@@ -79,6 +82,8 @@ def model_from_bytes(data: Any, name: str) -> Model:
     try:
         description, arrays = tensors.unpack(data)
         version = description["format"]
+        if version == 1:
+            from_format_1(description, arrays)
         if version <= FORMAT_VERSION:
             return _restore(description, arrays)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
@@ -101,6 +106,7 @@ def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
         sketch=sparse.checked(arrays["sketch"], np.uint64),
         label_type=description["label_type"],
         counts=Counts.from_arrays(labels, counted) if counted else None,
+        schema=Schema.from_json(description["schema"]),
     )
     if (
         not 0 < len(labels) == len(model.weights.bias) == len(model.class_documents)

@@ -13,6 +13,7 @@ from bayesmill.counts import Counts, Vocabulary
 from bayesmill.counts.features import projected, weighed_runs
 from bayesmill.kernel import Array
 from bayesmill.methods import Weights
+from bayesmill.model.schema import Schema
 from bayesmill.model.scoring import ScoreTable
 from bayesmill.model.single import LONGEST_TEXT, Prediction, SingleText
 from bayesmill.model.softmax import softmax
@@ -56,6 +57,7 @@ class Model:
     sketch: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # as in Counts
     label_type: str = "str"  # what Python's labels were before they became text
     counts: Counts | None = None  # in an updatable model
+    schema: Schema = field(default_factory=Schema)
 
     def score(self, batch: Batch) -> Iterator[Scored]:
         """A few records at a time, so that memory never follows records times classes."""

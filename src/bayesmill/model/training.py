@@ -1,6 +1,8 @@
 """From options to a plan for counting, and from counts to a model."""
 
 import dataclasses
+import functools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,6 +16,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, fit_weights
 from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model
+from bayesmill.model.schema import Schema
 from bayesmill.options import flag_of, pick_options
 from bayesmill.text import Analyzer
 from bayesmill.text.word_lists import read_dictionary, read_stop_words
@@ -46,6 +49,7 @@ class Recipe:
     analyzer: Analyzer
     label_type: str = "str"
     vectors: Any = None
+    schema: Schema = dataclasses.field(default_factory=Schema)
 
     @classmethod
     def of(cls, options: TrainOptions) -> Self:
@@ -66,7 +70,9 @@ class Recipe:
             "stop_words": list(analyzer.stop_words) or (),
             "user_dictionary": analyzer.user_dictionary or None,
         }
-        return cls(pick_options(TrainOptions, {**reading, **model.settings}), analyzer, model.label_type)
+        return cls(
+            pick_options(TrainOptions, {**reading, **model.settings}), analyzer, model.label_type, schema=model.schema
+        )
 
     @property
     def plan(self) -> CountPlan:
@@ -116,6 +122,7 @@ class Recipe:
             counts.sketch,
             self.label_type,
             stored,
+            self.schema,
         )
 
     @property
@@ -150,7 +157,8 @@ def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -
                 raise BayesmillError(
                     f"{names[0]} and {name} differ in {what}: train them with the same options to merge them"
                 )
-    return Recipe.of_model(models[0]).fit(add_up(parts), jobs)
+    schema = functools.reduce(operator.or_, (model.schema for model in models))
+    return replace(Recipe.of_model(models[0]), schema=schema).fit(add_up(parts), jobs)
 
 
 def _check_counts(counts: Counts, options: TrainOptions) -> None:

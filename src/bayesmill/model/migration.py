@@ -1,0 +1,10 @@
+"""Turns the contents of an older model file into those of today's format."""
+
+from typing import Any
+
+from bayesmill.kernel import Array
+
+
+def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None:
+    """Adds what format 2 has and format 1 lacks, in place."""
+    description["schema"] = {"text_columns": [], "label_column": "", "class_names": []}

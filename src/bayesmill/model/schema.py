@@ -1,0 +1,36 @@
+"""What a model remembers of the layout of its training data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Each field is empty where the training data did not say.
+
+    Attributes:
+        text_columns: The columns that were joined into each text, in order.
+        label_column: The column that held the labels.
+        class_names: (label, name to show) pairs, for data that numbers its classes and names them elsewhere.
+    """
+
+    text_columns: tuple[str, ...] = ()
+    label_column: str = ""
+    class_names: tuple[tuple[str, str], ...] = ()
+
+    def __or__(self, other: Self) -> Self:
+        """This schema, with what it lacks taken from the other."""
+        return type(self)(
+            self.text_columns or other.text_columns,
+            self.label_column or other.label_column,
+            tuple(sorted((dict(other.class_names) | dict(self.class_names)).items())),
+        )
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(
+            tuple(map(str, fields["text_columns"])),
+            str(fields["label_column"]),
+            tuple((str(label), str(name)) for label, name in fields["class_names"]),
+        )
