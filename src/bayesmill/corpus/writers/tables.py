@@ -6,7 +6,6 @@ import datetime
 import io
 import json
 import math
-import re
 import tempfile
 from typing import Any
 
@@ -14,11 +13,11 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Cells, Coded, Strings
 from bayesmill.corpus.records.cells import as_text
+from bayesmill.corpus.records.formulas import guarded_text
 from bayesmill.corpus.records.strings import DECIMALS
 from bayesmill.corpus.writers.output import Writer, as_strings
 from bayesmill.errors import BayesmillError
 
-_FORMULA = re.compile(r"(?![-+]?\d+(\.\d+)?([eE][-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1 << 20, 1 << 14, 32_767
 _DATE_FORMATS = {datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.date: "yyyy-mm-dd", datetime.time: "hh:mm:ss"}
 
@@ -31,7 +30,7 @@ class CsvWriter(Writer):
         self.append([[name] for name in table])
 
     def append(self, columns: list[Cells]) -> None:
-        cells = [[f"'{c}" if _FORMULA.match(c) else c for c in as_strings(column).tolist()] for column in columns]
+        cells = [map(guarded_text, as_strings(column).tolist()) for column in columns]
         text = io.StringIO()
         csv.writer(text).writerows(zip(*cells, strict=True))
         self.file.write(text.getvalue().encode())
@@ -112,7 +111,7 @@ class ExcelWriter(Writer):
             self._sheet.write_number(self._row, at, value)
         elif type(value) in self._formats:
             self._sheet.write_datetime(self._row, at, value, self._formats[type(value)])
-        elif len(text := as_text(value)) > _CELL_CHARACTERS:
+        elif len(text := _encodable(as_text(value))) > _CELL_CHARACTERS:
             raise BayesmillError(
                 f"record {self._row} has more than the {_CELL_CHARACTERS:,} characters that a cell of Excel holds: "
                 "write .csv or .parquet"
@@ -135,6 +134,11 @@ class ExcelWriter(Writer):
                 raise error.args[0] from None
             finally:
                 self._sheet.row_data_fh.close()
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of an emoji, and UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _as_values(column: Cells) -> list[Any]:
