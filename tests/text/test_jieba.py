@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from pathlib import Path
 
+import pytest
 import rjieba
 
 from bayesmill import Classifier
@@ -45,3 +47,55 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
     )
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (result.stdout, result.stderr) == ("started\n", "")
+
+
+def test_full_width_text_is_cut_as_the_usual_width_is():
+    assert words(Analyzer("jieba"), ["ＮＢＡ球员涨１２．５％", "NBA球员涨12.5%"]) == ["nba 球员 涨 12.5%"] * 2
+
+
+def test_a_model_of_format_1_cuts_as_it_was_trained_to():
+    model = Classifier.load(Path(__file__).parents[1] / "model/released/1-multinomial-jieba.safetensors").model_
+    assert words(model.analyzer, ["ＮＢＡ球员"]) == ["n b a 球员"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "expected"),
+    [
+        ("Blue Sky保险 2000", "购买Blue Sky保险", "购买 blue_sky保险"),
+        ("new york", "去new york了", "去 new_york 了"),
+        ("new york\t5\tns", "去new york了", "去 new_york 了"),
+        ("Phone 15 Pro 3 nz", "买Phone 15 Pro", "买 phone_15_pro"),
+        ("玛丽·居里 nr", "玛丽·居里获奖", "玛丽·居里 获奖"),
+        ("a/b", "做ａ／ｂ测试，data/b，a/bc", "做 a/b 测试 data b a bc"),
+        ("《磨坊》", "读《磨坊》", "读 《磨坊》"),
+        ("Ｑ磨坊", "去Q磨坊", "去 q磨坊"),
+        ("贝叶斯磨坊 nz 1024 n 1", "贝叶斯磨坊", "贝叶斯磨坊"),
+        ("贝叶斯磨坊 userword", "贝叶斯磨坊", "贝叶斯磨坊"),
+    ],
+)
+def test_every_entry_of_a_user_dictionary_is_one_word(entry, text, expected):
+    analyzer = Analyzer("jieba", user_dictionary=(entry,))
+    assert words(analyzer, [text]) == [expected]
+
+
+def test_forked_children_have_workers_of_their_own():
+    script = """
+import os, rjieba
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.text import Analyzer
+
+def cuts_rightly(text):
+    return Analyzer("jieba").segment(Strings.of([text] * 30_000)).tolist() == [" ".join(rjieba.cut(text))] * 30_000
+
+assert cuts_rightly("世界杯足球赛")
+children = []
+for text in "南京市长江大桥", "央行下调贷款利率":
+    if not (child := os.fork()):
+        raise SystemExit(not all(cuts_rightly(text) for _ in range(3)))
+    children.append(child)
+assert cuts_rightly("我爱北京天安门")
+assert [os.waitpid(child, 0)[1] for child in children] == [0, 0]
+assert cuts_rightly("世界杯足球赛")
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stderr) == (0, "")

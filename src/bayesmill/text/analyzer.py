@@ -72,6 +72,7 @@ class Analyzer:
     drop_numbers: bool = False
     min_length: int = 1
     extra_words: bool = False  # jieba's Chinese words, beside the characters
+    jieba_version: int = 2  # of our rules around jieba: a model keeps those that it was trained by
 
     def __post_init__(self) -> None:
         if self.tokenizer not in _MODES or self.ngrams not in range(1, LONGEST_NGRAM + 1):
@@ -119,7 +120,7 @@ class Analyzer:
             return segment(texts, legacy=self.tokenizer == "lucene4")
         from bayesmill.text.jieba import cut
 
-        return cut(texts, self.user_dictionary, self.extra_words)
+        return cut(texts, self.user_dictionary, self.jieba_version, self.extra_words)
 
     @functools.cached_property
     def unfiltered(self) -> "Analyzer":

@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import functools
 import importlib.util
+import os
 import pickle
 import subprocess
 import sys
@@ -19,33 +20,34 @@ from bayesmill.text import jieba_worker
 
 _WORTH_A_PROCESS = 1 << 18  # bytes
 
-_segmenter = functools.lru_cache(maxsize=4)(jieba_worker.new_segmenter)
+_segmenter = functools.lru_cache(maxsize=4)(jieba_worker.Segmenter)
 
 
-def cut(texts: Strings, dictionary: tuple[str, ...], beside_text: bool) -> Strings:
+def cut(texts: Strings, dictionary: tuple[str, ...], version: int, beside_text: bool) -> Strings:
     if "rjieba" not in sys.modules and importlib.util.find_spec("rjieba") is None:
         import_extra("rjieba", "jieba")
     data = texts.data.data
     encoded = [data[start:end].tobytes() for start, end in zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)]
     if sum(map(len, encoded)) < _WORTH_A_PROCESS:
-        return Strings.of_bytes(jieba_worker.cut_texts(_segmenter(dictionary), encoded, beside_text))
+        return Strings.of_bytes(_segmenter(dictionary, version).cut_texts(encoded, beside_text))
     try:
-        worker = _idle_workers[dictionary].pop()
+        worker = _idle_workers[dictionary, version].pop()
     except IndexError:
-        worker = _Worker(dictionary)
+        worker = _Worker(dictionary, version)
     words = worker.cut(encoded, beside_text)
-    _idle_workers[dictionary].append(worker)
+    _idle_workers[dictionary, version].append(worker)
     return Strings.of_bytes(words)
 
 
 class _Worker:
-    def __init__(self, dictionary: tuple[str, ...]) -> None:
+    def __init__(self, dictionary: tuple[str, ...], version: int) -> None:
         # -P keeps this folder off the worker's path, where our modules would hide others of the same name.
         command = [sys.executable, "-P", jieba_worker.__file__]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # In a session of its own, it gets no Ctrl-C while it starts, which it would answer with a traceback.
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
         self._requests, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
-        atexit.register(self._stop)
-        pickle.dump(dictionary, self._requests)
+        _workers.append(self)
+        pickle.dump((dictionary, version), self._requests)
 
     def cut(self, texts: list[bytes], beside_text: bool) -> list[bytes]:
         try:
@@ -57,9 +59,37 @@ class _Worker:
                 f"a jieba process ended with status {self._process.wait()}; if memory ran out, lower --jobs"
             ) from None
 
-    def _stop(self) -> None:
+    def disown(self) -> None:
+        """Closing the pipes would flush into them whatever the parent had half written."""
+        with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
+            for pipe in self._requests, self._replies:
+                os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
+        self._process.poll()  # which finds that it is not our child, and so never waits for it
+
+    def stop(self) -> None:
         with contextlib.suppress(OSError), self._process:
             self._process.kill()
 
 
-_idle_workers: defaultdict[tuple[str, ...], list[_Worker]] = defaultdict(list)
+_workers: list[_Worker] = []
+_idle_workers: defaultdict[tuple[tuple[str, ...], int], list[_Worker]] = defaultdict(list)
+
+
+@atexit.register
+def _stop_workers() -> None:
+    while _workers:
+        _workers.pop().stop()
+
+
+def _disown_workers() -> None:
+    """A forked child starts its own, or it would read the answers to its parent's and its siblings' texts."""
+    for worker in _workers:
+        worker.disown()
+    _disowned.extend(_workers)
+    _workers.clear()
+    _idle_workers.clear()
+
+
+_disowned: list[_Worker] = []  # kept, since closing a pipe would wait for a lock that a thread of the parent held
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_workers)

@@ -1,5 +1,6 @@
 """Stop words and user dictionaries. Their contents go into the model, so it needs no file to predict."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,13 @@ BUILT_IN = {
         "this that these those there which who whom what will would than then so if"
     ),
 }
+_PATH = re.compile(r"\w\.(txt|text|[ct]sv|dic|dict|lst|list|dat|utf8)\Z|\A(\.{1,2}|~|[a-z]:|/[\w.-]+)[/\\]\w", re.I)
 
 
 def read_stop_words(given: Any) -> tuple[str, ...]:
     """From a file or a built-in list's name, or a tuple of those. A list or a set can hold the words themselves."""
     sources = [given] if isinstance(given, str | Path) else list(given or ())
-    if isinstance(given, list | set | frozenset) and not all(s in BUILT_IN or Path(s).is_file() for s in sources):
+    if isinstance(given, list | set | frozenset) and not _are_sources(sources):
         return tuple(sorted(set(map(str, sources))))
     lists = (BUILT_IN[source].split() if source in BUILT_IN else _read_lines(source) for source in sources)
     return tuple(sorted({word for words in lists for word in words}))
@@ -31,6 +33,13 @@ def read_stop_words(given: Any) -> tuple[str, ...]:
 def read_dictionary(given: Any) -> tuple[str, ...]:
     """From a file, or a list of its lines."""
     return _read_lines(given) if isinstance(given, str | Path) else tuple(given or ())
+
+
+def _are_sources(entries: list[Any]) -> bool:
+    """One entry that is written like a path settles it, so that a mistyped file is not taken for a word."""
+    if any(isinstance(entry, Path) or _PATH.search(str(entry)) for entry in entries):
+        return True
+    return all(entry in BUILT_IN or Path(str(entry)).is_file() for entry in entries)
 
 
 def _read_lines(path: str | Path) -> tuple[str, ...]:
