@@ -67,6 +67,8 @@ class Classifier(TrainOptions):
 
     def predict(self, texts: Any, min_probability: float = 0.0) -> Array:
         """Each text's label, or None where that is less probable than `min_probability`."""
+        if not 0 <= min_probability <= 1:
+            raise BayesmillError(f"min_probability must be from 0 to 1, such as 0.8, not {min_probability}")
         labels, probabilities = self.predict_top(texts, 1)
         if min_probability > 0:
             return np.where(probabilities[:, 0] >= min_probability, labels[:, 0].astype(object), np.array(None))

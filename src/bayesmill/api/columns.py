@@ -22,8 +22,10 @@ def text_batches(texts: Any) -> Iterator[Batch]:
 
 
 def labelled_batches(texts: Any, labels: Coded, weights: Array | None) -> Iterator[Batch]:
-    done = 0
-    for batch in text_batches(texts):
+    done, batches = 0, text_batches(texts)
+    if 2 * len(labels.names) > len(labels.codes):  # so seldom that the texts can be held for a second look
+        batches = iter(_unless_swapped(list(batches), labels))
+    for batch in batches:
         rows = slice(done, done + len(batch))
         done = rows.stop
         if done > len(labels.codes):
@@ -36,6 +38,20 @@ def labelled_batches(texts: Any, labels: Coded, weights: Array | None) -> Iterat
             yield Batch(batch.texts.take(kept), own, weights=weights[rows][kept])
     if done < len(labels.codes):
         raise BayesmillError(f"there are {done:,} texts for {len(labels.codes):,} labels: give one for each")
+
+
+def _unless_swapped(batches: list[Batch], labels: Coded) -> list[Batch]:
+    """Labels repeat more than texts do, and are shorter."""
+    texts = {text for batch in batches for text in batch.texts.tolist()} - {""}
+    if not texts or 3 * len(texts) > 2 * len(labels.names):
+        return batches
+    if sum(map(len, texts)) / len(texts) < sum(map(len, labels.names)) / len(labels.names):
+        raise BayesmillError(
+            f"the texts and labels seem swapped: there are {len(labels.names):,} different labels, such as "
+            f"{labels.names[0][:40]!r}, but {len(texts):,} different texts, such as {min(texts)[:40]!r}; "
+            "give the texts first"
+        )
+    return batches
 
 
 def coded_labels(labels: Any) -> tuple[Coded, str]:
@@ -80,6 +96,8 @@ def _one_column(values: Any, what: str) -> Any:
     if isinstance(values, str | bytes | Mapping) or not (shape or isinstance(values, Iterable)):
         hint = "; for one text there is classify()" if what == "texts" else ""
         raise BayesmillError(f"{what} must be a list or a column, not {type(values).__name__}{hint}")
+    if isinstance(values, set | frozenset):
+        raise BayesmillError(f"{what} must be a list or a column: a set has no order to match them up by")
     if len(shape) < 2:
         return values
     if shape[1:] != (1,):
@@ -114,7 +132,9 @@ def _python_strings(texts: Any) -> Iterator[Strings]:
 
 def _checked_text(text: Any, position: int) -> str:
     if not isinstance(text, str) and not _is_missing(text):
-        raise BayesmillError(f"text {position} is {type(text).__name__}, not str: convert the texts to strings")
+        raise BayesmillError(
+            f"text {position} is {type(text).__name__}, not str: give the texts before the labels, and as strings"
+        )
     return text if isinstance(text, str) else ""
 
 
