@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from bayesmill.cli.app import COMMANDS
+from bayesmill.cli.app import COMMANDS, run
 
 PROGRAM = [sys.executable, "-m", "bayesmill"]
 
@@ -57,20 +57,68 @@ def test_a_closed_pipe_ends_it_quietly(cli, model, tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_the_old_output_and_nothing_else(sample, tmp_path, stop):
     (tmp_path / "model").write_text("old")
     with subprocess.Popen(
         [*PROGRAM, "train", "-", "-o", tmp_path / "model"],
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # a background job ignores some
     ) as process:
         process.stdin.write(sample.read_bytes() * 600)  # more than a pipe holds, so it has been reading
         process.send_signal(stop)
         assert process.wait() == 130
         assert b"Traceback" not in process.stderr.read()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("model", "old")]
+
+
+@pytest.mark.parametrize("module", ["click", "numpy"])
+@pytest.mark.parametrize("swallow", ["pass", "raise ImportError"])
+def test_an_interrupt_during_the_imports_is_quiet(sample, tmp_path, module, swallow):
+    script = f"""
+import signal, sys
+from bayesmill.cli import main
+
+class Finder:
+    def find_spec(name, path, target):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            finally:
+                {swallow}
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Finder)
+main()
+"""
+    result = subprocess.run([sys.executable, "-c", script, "train", sample, "-o", tmp_path / "m"], capture_output=True)
+    assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (130, b"", [])
+
+
+def test_under_nohup_a_hangup_changes_nothing(sample, tmp_path):
+    with subprocess.Popen(
+        [*PROGRAM, "train", "-", "-o", tmp_path / "model", "--method", "multinomial"],
+        stdin=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
+    ) as process:
+        process.stdin.write(sample.read_bytes() * 20)
+        process.send_signal(signal.SIGHUP)
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("command", ["predict --text 足球", "inspect", "inspect --json --top 2000", "inspect --help"])
+def test_a_full_standard_output_is_named(model, command):
+    with open("/dev/full", "wb") as full:  # noqa: PTH123
+        result = subprocess.run([*PROGRAM, *command.split(), model], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 2
+    assert result.stderr.endswith("bayesmill: cannot write standard output: No space left on device\n")
+
+
+def test_a_memory_error_without_words_gets_some(model, monkeypatch, capsys):
+    monkeypatch.setattr("bayesmill.api.models.inspect", lambda *_: bytes(1 << 60))
+    assert run(["inspect", str(model)]) == 2
+    assert capsys.readouterr().err.startswith("bayesmill: out of memory: ")
 
 
 def test_long_work_shows_a_bar_on_a_terminal(sample, tmp_path):

@@ -1,11 +1,7 @@
-"""The `bayesmill` program: its commands, and how it ends."""
+"""The `bayesmill` program: its commands, and their exit status."""
 
 import contextlib
-import gc
 import importlib
-import io
-import os
-import signal
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -13,8 +9,8 @@ import click
 
 import bayesmill
 from bayesmill.cli.declared import command_of
+from bayesmill.cli.process import INTERRUPTED, discard
 from bayesmill.errors import BayesmillError
-from bayesmill.progress import show_progress
 
 # Each command is the function of its name in this module of the package.
 COMMANDS = {
@@ -37,24 +33,7 @@ COMMANDS = {
     "import": "exchange",
     "mahout": "mahout",
 }
-USER_ERROR, INTERRUPTED = 2, 130
-
-
-def main() -> None:
-    # Our own threads use the cores, and BLAS would start one for each that spins while NumPy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make most of our objects, and those live to the end: looking for garbage among them is waste.
-    gc.set_threshold(200_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
-    show_progress()
-    status = run(sys.argv[1:])
-    if status == INTERRUPTED:  # outputs have been cleaned up, and a usual exit would wait for threads still at work
-        os._exit(status)
-    gc.freeze()
-    sys.exit(status)
+USER_ERROR = 2
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -69,11 +48,15 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
         return USER_ERROR
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout.fileno())
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (BayesmillError, OSError, MemoryError) as error:
-        print(f"bayesmill: {error or 'out of memory'}", file=sys.stderr)
+    except MemoryError as error:
+        detail = f" ({error})" if str(error) else ""
+        print(f"bayesmill: out of memory{detail}: free some, or lower --jobs or --max-cells", file=sys.stderr)
+        return USER_ERROR
+    except (BayesmillError, OSError) as error:
+        print(f"bayesmill: {error}", file=sys.stderr)
         return USER_ERROR
     return 0
 
