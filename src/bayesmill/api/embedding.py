@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from bayesmill.corpus import ReadOptions, open_corpus
+from bayesmill.corpus.storage import protect_other_files
 from bayesmill.corpus.writers.output import open_output
 from bayesmill.model.training import Recipe, analyzer_for
 from bayesmill.progress import note
@@ -28,6 +29,7 @@ def embed(
 ) -> Table:
     """Train word2vec on the texts, whose labels are not needed. An `output` that ends in .bin is binary."""
     corpus = open_corpus(inputs, reading, labelled=False, outputs=[output])
+    protect_other_files(os.fspath(output), "a file of word vectors", rb"\d+ \d+\s|\x1f\x8b")  # or gzip
     with open_output(os.fspath(output)) as file:
         table = train_word2vec(corpus, options or EmbedOptions(), jobs or core_count())
         write_vectors(table, file, output)

@@ -17,5 +17,5 @@ def inspect(model: str, top: int = 10) -> dict[str, Any]:
 
 
 def compact(model: str, output: str, megabytes: float) -> Model:
-    with model_output(output, durable=True) as save:
+    with model_output(output, revising=True) as save:
         return save(compact_model(load_replaceable(model), int(megabytes * 1e6)))

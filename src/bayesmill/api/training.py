@@ -44,15 +44,14 @@ def update(
 ) -> Model:
     """`output` may be the model's own path: the old file stays until the new one is complete."""
     running.check_output(output)
-    old = load_replaceable(model)
     count = partial(open_engine(running).count, open_corpus(inputs, reading, labelled=True, outputs=[output]))
-    with model_output(output, durable=True) as save:
-        return save(update_model(old, model, count, local_threads(running)))
+    with model_output(output, revising=True) as save:
+        return save(update_model(load_replaceable(model), model, count, local_threads(running)))
 
 
 def merge(models: Sequence[str], output: str, jobs: int | None = None) -> Model:
     jobs = jobs or core_count()
-    with model_output(output, durable=True) as save:
+    with model_output(output, revising=True) as save:
         loaded = list(in_order((partial(load_replaceable, path) for path in models), jobs))
         return save(merge_models(loaded, models, jobs))
 

@@ -2,9 +2,8 @@
 
 import os
 import posixpath
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from bayesmill.corpus import storage
@@ -20,19 +19,20 @@ def folder_aside(output: str, *, within: bool = False) -> Iterator[str]:
 
     With `within`, the folder `output` stays, and only its entries of the same names are replaced.
     """
+    storage.check_scheme(output)
     target = output.rstrip("/") if storage.is_remote(output) else Path(output).resolve().as_posix()
     site = target if within else posixpath.dirname(target).rstrip("/")
     workshop = f"{site}/{WORKSHOP_PREFIX}{os.urandom(6).hex()}.tmp"
     new, old = f"{workshop}/new", f"{workshop}/old"
     try:
         storage.make_folder(workshop)
-        _copy_mode(target, workshop)
+        storage.copy_access(target, workshop)
         yield new
         if within:
             for name in sorted(dict(storage.children(new)), key=SUCCESS.__eq__):
                 _swap(f"{new}/{name}", f"{target}/{name}", f"{old}-{name}")
         else:
-            _copy_mode(target, new)
+            storage.copy_access(target, new)
             _swap(new, target, old)
     except BayesmillError as error:
         error.args = (str(error).replace(new, output).replace(workshop, output),)  # the name that the user knows
@@ -51,10 +51,3 @@ def _swap(new: str, target: str, old: str) -> None:
     finally:
         if storage.status(old) and not storage.status(target):
             storage.rename(old, target)
-
-
-def _copy_mode(source: str, target: str) -> None:
-    """A private folder stays private."""
-    with suppress(OSError):  # a file system without modes
-        if Path(source).is_dir():
-            shutil.copymode(source, target)

@@ -1,6 +1,7 @@
 """`export` and `import`, from file to file. Each imports only its own format's code, since start-up is most of it."""
 
 from bayesmill.corpus import protect_inputs, write_aside
+from bayesmill.corpus.storage import protect_other_files
 from bayesmill.interop.options import ImportOptions
 from bayesmill.interop.paths import parts_of
 from bayesmill.model import Model
@@ -12,6 +13,7 @@ def export_model(path: str, output: str) -> None:
     from bayesmill.interop.text_export import write_text_model
 
     protect_inputs(output, [path])
+    protect_other_files(output, "a text model", rb"[^\t\n]*\t[^\t\n]*\t-?(\d+\.\d|inf)")
     model = load_model(path, mapped=False)
     with write_aside(output) as file:
         write_text_model(model, path, file)
@@ -21,6 +23,7 @@ def export_model(path: str, output: str) -> None:
 
 
 def import_model(path: str, output: str, options: ImportOptions) -> Model:
+    protect_inputs(output, [path])
     with model_output(output) as save:
         if options.format == "mahout":
             from bayesmill.interop.mahout.importer import Sources, import_mahout

@@ -3,6 +3,7 @@
 import dataclasses
 import mmap
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,18 +25,18 @@ FORMAT_VERSION = 2
 
 
 def save_model(model: Model, path: str) -> None:
-    with model_output(path) as save:
-        save(model)
+    with write_aside(path) as file:
+        file.writelines(model_pieces(model))
 
 
 @contextmanager
-def model_output(path: str, durable: bool = False) -> Iterator[Callable[[Model], Model]]:
+def model_output(path: str, revising: bool = False) -> Iterator[Callable[[Model], Model]]:
     """Open the file before the model exists, so that a path that cannot be written is refused before the work."""
-    with write_aside(path, durable) as file:
+    storage.protect_other_files(os.fspath(path), "a bayesmill model", b".{8}" + re.escape(tensors.OPENING))
+    with write_aside(path, revising) as file:
 
         def save(model: Model) -> Model:
-            for piece in model_pieces(model):
-                file.write(piece)
+            file.writelines(model_pieces(model))
             return model
 
         yield save

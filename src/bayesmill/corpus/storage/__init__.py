@@ -2,6 +2,7 @@
 
 from bayesmill.corpus.storage.files import (
     Status,
+    check_scheme,
     children,
     explained,
     hdfs_client,
@@ -9,18 +10,20 @@ from bayesmill.corpus.storage.files import (
     make_folder,
     matches,
     open_file,
-    protect_inputs,
     read_start,
     remove,
     rename,
     shown,
     status,
-    write_aside,
 )
+from bayesmill.corpus.storage.protection import protect_inputs, protect_other_files
+from bayesmill.corpus.storage.replacement import copy_access, write_aside
 
 __all__ = [
     "Status",
+    "check_scheme",
     "children",
+    "copy_access",
     "explained",
     "hdfs_client",
     "is_remote",
@@ -28,6 +31,7 @@ __all__ = [
     "matches",
     "open_file",
     "protect_inputs",
+    "protect_other_files",
     "read_start",
     "remove",
     "rename",

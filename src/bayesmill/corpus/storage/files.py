@@ -1,21 +1,21 @@
-"""List, open and write paths: local ones, `-` for standard input, and `hdfs://` URLs."""
+"""List, open and move paths: local ones, `-` for standard input, and `hdfs://` URLs."""
 
 import glob
 import io
 import os
-import posixpath
 import re
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from bayesmill.errors import BayesmillError
 
-_HDFS_URL = re.compile(r"((?:hdfs|viewfs)://[^/]*)(.*)", re.DOTALL)
-_BUFFER_BYTES = 1 << 16
+HDFS_URL = re.compile(r"((?:hdfs|viewfs)://[^/]*)(.*)", re.DOTALL)
+_ANY_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # Path leaves one slash of two; one letter is a Windows drive
+BUFFER_BYTES = 1 << 16
 
 
 class Status(NamedTuple):
@@ -24,12 +24,20 @@ class Status(NamedTuple):
 
 
 def is_remote(path: str) -> bool:
-    return _HDFS_URL.match(path) is not None
+    return HDFS_URL.match(path) is not None
 
 
-def shown(path: str) -> str:
+def check_scheme(output: str) -> None:
+    """The local file system would take any other URL for the name of a folder."""
+    if _ANY_URL.match(output) and not is_remote(output):
+        raise BayesmillError(
+            f"cannot write {output}: only local paths and hdfs:// URLs are supported; write a local path, and copy that"
+        )
+
+
+def shown(path: str, action: str = "read") -> str:
     """The path as messages name it."""
-    return "standard input" if path == "-" else path
+    return f"standard {'input' if action == 'read' else 'output'}" if path == "-" else path
 
 
 @contextmanager
@@ -44,7 +52,7 @@ def explained(path: str, action: str = "read") -> Iterator[None]:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0] or type(error).__name__
         if is_remote(path) and re.search("kerberos|gssapi|sasl", reason, re.IGNORECASE):
             reason += "; the cluster wants a Kerberos ticket: run kinit"
-        raise BayesmillError(f"cannot {action} {shown(path)}: {reason}") from None
+        raise BayesmillError(f"cannot {action} {shown(path, action)}: {reason}") from None
 
 
 def status(path: str) -> Status | None:
@@ -73,7 +81,7 @@ def children(folder: str) -> list[tuple[str, bool]]:
 
 def matches(pattern: str) -> list[str]:
     """The paths that a glob matches, sorted."""
-    if url := _HDFS_URL.match(pattern):
+    if url := HDFS_URL.match(pattern):
         with explained(pattern):
             client, inner = hdfs_client(pattern)
             return sorted(url[1] + found.path for found in client.glob_status(inner))
@@ -86,8 +94,8 @@ def open_file(path: str) -> BinaryIO:
         from bayesmill.corpus.storage.hdfs import HdfsFile
 
         client, inner = hdfs_client(path)
-        return cast(BinaryIO, io.BufferedReader(HdfsFile(client.read(inner)), _BUFFER_BYTES))
-    return open(0 if path == "-" else path, "rb", _BUFFER_BYTES, closefd=path != "-")
+        return cast(BinaryIO, io.BufferedReader(HdfsFile(client.read(inner)), BUFFER_BYTES))
+    return open(0 if path == "-" else path, "rb", BUFFER_BYTES, closefd=path != "-")
 
 
 def read_start(path: str, most: int) -> bytes:
@@ -95,7 +103,7 @@ def read_start(path: str, most: int) -> bytes:
     if not is_remote(path):
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         try:
-            content = os.read(descriptor, min(most, _BUFFER_BYTES))
+            content = os.read(descriptor, min(most, BUFFER_BYTES))
             if not os.read(descriptor, 1):
                 return content
         finally:
@@ -108,6 +116,7 @@ def read_start(path: str, most: int) -> bytes:
 
 def make_folder(path: str) -> None:
     """With the folders above it; it may exist already."""
+    check_scheme(path)
     with explained(path, "create"):
         if is_remote(path):
             client, inner = hdfs_client(path)
@@ -137,98 +146,9 @@ def rename(path: str, target: str) -> None:
             Path(path).rename(target)
 
 
-def protect_inputs(output: str | None, inputs: Iterable[str]) -> None:
-    """Refuse an output that would replace one of the inputs, under whatever name, or a folder that holds one."""
-    if output is None or (existing := status(output := os.fspath(output))) is None:
-        return
-    if existing.size is None and not existing.is_folder:  # a device
-        return
-    target = _identity(output)
-    for path in map(os.fspath, inputs):
-        holders = _folders_above(path) if existing.is_folder else ()
-        if is_remote(path) == is_remote(output) and target in map(_identity, (path, *holders)):
-            relation = "holds" if existing.is_folder else "is also"
-            raise BayesmillError(f"{output} {relation} an input, which would be lost: name another output")
-
-
-def _identity(path: str) -> object:
-    if url := _HDFS_URL.match(path):  # a cluster goes by several names, so only the path counts
-        return posixpath.normpath(url[2] or "/")
-    with suppress(OSError):
-        found = os.fstat(0) if path == "-" else Path(path).stat()
-        return found.st_dev, found.st_ino
-    return None
-
-
-def _folders_above(path: str) -> list[str]:
-    if url := _HDFS_URL.match(path):
-        return [f"{url[1]}{folder}" for folder in PurePosixPath(url[2]).parents]
-    return [] if path == "-" else [str(folder) for folder in Path(path).resolve().parents]
-
-
-@contextmanager
-def write_aside(path: str | os.PathLike[str], durable: bool = False) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of `path` if the block succeeds, and leaves no trace if it fails.
-
-    A `durable` one is on the disk before that, for when a crash must not lose both the old and the new.
-    """
-    path = os.fspath(path)
-    with explained(path, "write"):
-        existing = status(path)
-        if existing and existing.is_folder:
-            raise BayesmillError(f"cannot write {path}: it is a folder; name a file")
-        if path == "-" or (existing and existing.size is None) or path.startswith(("/dev/stdout", "/dev/fd/")):
-            with open(1 if path == "-" else path, "ab", closefd=path != "-") as file:  # a device cannot be replaced
-                yield file
-        else:
-            with _aside_on_hdfs(path) if is_remote(path) else _aside_on_disk(path, durable) as file:
-                yield file
-
-
-@contextmanager
-def _aside_on_disk(path: str, durable: bool) -> Iterator[BinaryIO]:
-    target = Path(path).resolve()  # a symbolic link is written through, and stays a link
-    if not target.parent.is_dir():
-        raise BayesmillError(f"cannot write {path}: there is no folder {Path(path).parent}; create it first")
-    if target.exists() and not os.access(target, os.W_OK):
-        raise BayesmillError(f"cannot write {path}: it is read-only")
-    aside = target.with_name(_aside_name())
-    try:
-        with aside.open("xb") as file:
-            with suppress(OSError):  # a new file, or a file system without modes
-                shutil.copymode(target, aside)
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        aside.replace(target)
-    finally:
-        aside.unlink(missing_ok=True)
-
-
-@contextmanager
-def _aside_on_hdfs(url: str) -> Iterator[BinaryIO]:
-    from bayesmill.corpus.storage.hdfs import HdfsFile
-
-    client, target = hdfs_client(url)
-    aside = f"{target.rpartition('/')[0]}/{_aside_name()}"
-    try:
-        with io.BufferedWriter(HdfsFile(client.create(aside)), _BUFFER_BYTES) as file:
-            yield cast(BinaryIO, file)
-        client.rename(aside, target, overwrite=True)
-    except BaseException:
-        with suppress(OSError, RuntimeError):
-            client.delete(aside)
-        raise
-
-
-def _aside_name() -> str:
-    return f".bayesmill-{os.urandom(6).hex()}.tmp"
-
-
 def hdfs_client(url: str) -> tuple[Any, str]:
     """The client for a URL, and the path within its file system."""
     from bayesmill.corpus.storage.hdfs import client_of
 
-    cluster, path = _HDFS_URL.findall(url)[0]
+    cluster, path = HDFS_URL.findall(url)[0]
     return client_of(cluster), path or "/"
