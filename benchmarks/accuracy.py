@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesmill import Classifier
 from bayesmill.corpus.records.batch import Strings
+from bayesmill.features import Extractor, Weighting
 from bayesmill.kernel import Array
 from bayesmill.model.training import Recipe
 from bayesmill.training_options import TrainOptions
@@ -113,7 +114,7 @@ class Complement:
 
 def _features(texts: list[str]) -> list[dict[int, int]]:
     found = []
-    for run in Recipe.of(TrainOptions()).analyzer.runs(Strings.of(texts)):
+    for run in Extractor.of(Recipe.of(TrainOptions()).analyzer, Weighting()).runs(Strings.of(texts)):
         for document in range(len(run)):
             own = slice(*run.bags.starts[document : document + 2])
             found.append(dict(zip(run.bags.keys[own].tolist(), run.bags.tf[own].tolist(), strict=True)))

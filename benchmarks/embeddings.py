@@ -133,5 +133,5 @@ def _draw(corpus: Labelled, each: int, seed: int) -> Labelled:
 
 def _segmented(corpus: Labelled) -> Labelled:
     """Cut once, for the many models that read the same words."""
-    runs = Analyzer("jieba").runs(Strings.of(corpus.texts))
-    return corpus._replace(texts=[text for run in runs for text in run.texts().tolist()])
+    runs = Analyzer("jieba").token_texts(Strings.of(corpus.texts))
+    return corpus._replace(texts=[text for run in runs for text in run.tolist()])

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from bayesmill import BayesmillError
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
-from bayesmill.counts import UNIT, Counter, CountPlan, Counts, Weighting, add_up, memory
-from bayesmill.counts.features import LOGARITHM
+from bayesmill.counts import UNIT, Counter, CountPlan, Counts, add_up, memory
+from bayesmill.features import Weighting
+from bayesmill.features.weighting import LOGARITHM
 from bayesmill.text import Analyzer
 
 words = st.sampled_from(["a", "b", "c", "中", "a_rather_long_word_of_many_bytes", *map(str, range(20))])

@@ -44,7 +44,7 @@ def test_the_worked_example_of_manning_raghavan_and_schuetze():
 def test_log_probabilities_on_real_corpora(corpus, name):
     (texts, labels), (others, _) = corpus(name, "train"), corpus(name, "test")
     tokens = [
-        [line for run in Analyzer().runs(Strings.of(part)) for line in run.texts().tolist()] for part in (texts, others)
+        [line for run in Analyzer().token_texts(Strings.of(part)) for line in run.tolist()] for part in (texts, others)
     ]
     vectorizer = CountVectorizer(analyzer=str.split)
     train, test = vectorizer.fit_transform(tokens[0]), vectorizer.transform(tokens[1])

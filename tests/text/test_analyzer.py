@@ -11,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayesmill.corpus.records.batch import Strings
+from bayesmill.features import Extractor, Weighting
 from bayesmill.text import Analyzer
 from bayesmill.text.characters import GROWTH, characters
+from bayesmill.text.stretches import Stretch
 
 WORDS = Analyzer()
 PIECES = [
@@ -24,8 +26,13 @@ texts = st.lists(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), ma
 
 
 def tokens_of(analyzer, *strings):
-    lines = [line for run in analyzer.runs(Strings.of(strings)) for line in run.texts().tolist()]
+    lines = [line for run in analyzer.token_texts(Strings.of(strings)) for line in run.tolist()]
     return [line.split(" ") if line else [] for line in lines]
+
+
+def run_of(analyzer, strings):
+    texts = Strings.of(strings)
+    return Extractor.of(analyzer, Weighting()).run(texts, Stretch.whole(texts))
 
 
 def composed(analyzer, text):
@@ -86,7 +93,7 @@ def test_whitespace_takes_tokens_as_they_are(strings):
 @given(texts, st.integers(1, 3), st.booleans())
 def test_bags_count_each_distinct_ngram_under_the_key_of_its_text(strings, ngrams, word_ngrams):
     analyzer = Analyzer(ngrams=ngrams, word_ngrams=word_ngrams)
-    run = analyzer.whole(Strings.of(strings))
+    run = run_of(analyzer, strings)
     for document, tokens in enumerate(tokens_of(analyzer, *strings)):
         grams = [tokens[at : at + order] for order in range(1, ngrams + 1) for at in range(len(tokens) - order + 1)]
         by_characters = re.compile("[\u0e00-\u0e7f\u1100-\u11ff\u3040-\u9fff𠀀]").match
@@ -110,13 +117,13 @@ def test_any_bytes_cut_anywhere_read_the_same_whatever_surrounds_them(content, t
     end = data.draw(st.integers(start, len(content)))
     analyzer = Analyzer(tokenizer, ngrams=3, punctuation=True, min_length=2)
     runs = (
-        analyzer.whole(strings, spans=True)
+        analyzer.tokens(strings, spans=True)
         for strings in (
             Strings.of_bytes([content[start:end]]),
             Strings(np.frombuffer(content + b"a" * 200, np.uint8), np.array([start]), np.array([end])),
         )
     )
-    alone, surrounded = (run.tokens.text[: run.tokens.starts[run.tokens.documents[1]]].tobytes() for run in runs)
+    alone, surrounded = (tokens.text[: tokens.starts[tokens.documents[1]]].tobytes() for tokens in runs)
     assert alone == surrounded
     assert len(alone) <= GROWTH * (end - start)
 
@@ -124,7 +131,7 @@ def test_any_bytes_cut_anywhere_read_the_same_whatever_surrounds_them(content, t
 def test_every_code_point_fits_the_buffers():
     everything = "".join(chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000)
     strings = Strings.of(everything)
-    tokens = Analyzer(punctuation=True).whole(strings).tokens
+    tokens = Analyzer(punctuation=True).tokens(strings)
     assert (np.diff(tokens.documents) <= strings.ends - strings.starts).all()
     assert (np.diff(tokens.starts[tokens.documents]) <= GROWTH * (strings.ends - strings.starts)).all()
 
@@ -148,7 +155,7 @@ def test_filters(options, expected):
 
 def test_ngrams_bridge_dropped_tokens():
     analyzer = Analyzer(ngrams=2, stop_words=("the",))
-    run = analyzer.whole(Strings.of(["feed the cat"]))
+    run = run_of(analyzer, ["feed the cat"])
     assert run.bags.keys[:3].tolist() == analyzer.keys_of(Strings.of(["feed", "cat", "feed cat"])).tolist()
 
 

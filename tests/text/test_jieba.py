@@ -11,7 +11,7 @@ from bayesmill.text import Analyzer
 
 
 def words(analyzer, texts):
-    return [line for run in analyzer.runs(Strings.of(texts)) for line in run.texts().tolist()]
+    return [line for run in analyzer.token_texts(Strings.of(texts)) for line in run.tolist()]
 
 
 def test_punctuation_is_dropped_unless_asked_for():

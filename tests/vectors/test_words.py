@@ -1,6 +1,7 @@
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.features import Weighting, batch_runs
 from bayesmill.text import Analyzer
 from bayesmill.vectors.files import Table
 from bayesmill.vectors.words import WordVectors
@@ -29,6 +30,6 @@ def test_whitespace_takes_words_as_they_are():
 def test_beside_characters_chinese_words_get_the_keys_of_the_extra_words():
     analyzer = Analyzer(ngrams=2, extra_words=True)
     block = only_block(["的", "足球", "，", "NBA"], analyzer)
-    run = next(analyzer.runs(Strings.of(["足球和NBA"])))
+    run = next(batch_runs(Batch(Strings.of(["足球和NBA"])), analyzer, Weighting()))
     assert block.names == ["足球", "nba"]
     assert set(block.keys.tolist()) < set(run.bags.keys[: run.bags.starts[1]].tolist())

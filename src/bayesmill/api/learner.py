@@ -7,12 +7,11 @@ from functools import partial
 from typing import Any, Self
 
 from bayesmill.corpus.records.batch import Batch
-from bayesmill.counts import Counter, CountPlan, Counts, Total
+from bayesmill.counts import CountPlan, Counts, Total, count_batches
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.labels import typed_labels
 from bayesmill.model.training import Recipe
-from bayesmill.threads import in_order
 
 
 class Fitted:
@@ -45,7 +44,7 @@ class Learner:
     @classmethod
     def empty(cls, recipe: Recipe, jobs: int) -> Self:
         replace(recipe.options, updatable=True).check()
-        return cls(recipe, None, Counter(recipe.plan).finish(), jobs)
+        return cls(recipe, None, _count([], jobs, recipe.plan), jobs)
 
     def add(self, batches: Iterable[Batch], label_type: str) -> None:
         if self._counts is None:
@@ -82,7 +81,5 @@ class Learner:
 
 
 def _count(batches: Iterable[Batch], jobs: int, plan: CountPlan) -> Counts:
-    counter = Counter(plan, jobs)
-    for _ in in_order((partial(counter.add, batch) for batch in batches), jobs):
-        pass
-    return counter.finish()
+    """With no budget of cells, since more may be added to these counts."""
+    return count_batches(replace(plan, max_cells=None), ([batch] for batch in batches), jobs)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bayesmill.corpus.records.strings import COPY_PADDING, copy_string
+from bayesmill.features import Bags
 from bayesmill.kernel import Array, inline, kernel, prefetch
-from bayesmill.text import Bags, Tokens
+from bayesmill.text import Tokens
 from bayesmill.text.keys import GOLDEN
 
 KEY = 0

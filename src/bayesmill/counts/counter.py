@@ -9,13 +9,12 @@ import numpy as np
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts.cells import LABEL_MASK
 from bayesmill.counts.counts import UNIT, Counts, joint_sketch
-from bayesmill.counts.features import Norm, Weighting, projected, weighed_runs
 from bayesmill.counts.sample import Sampler
 from bayesmill.counts.table import Table
-from bayesmill.counts.vocabulary import Vocabulary
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Bags, Norm, Run, Vocabulary, Weighting, batch_runs, projected
 from bayesmill.kernel import Array
-from bayesmill.text import Analyzer, Bags, Run, content_hashes
+from bayesmill.text import Analyzer, content_hashes
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,9 @@ class Counter:
         self._totals = np.zeros((2, 16), np.int64)  # documents and weight
         self._sketch = np.empty(0, np.uint64)
 
-    @property
-    def nbytes(self) -> int:
-        """The table's size now. Growing or finishing takes up to twice as much."""
-        return self._table.nbytes
+    def is_past(self, memory: float) -> bool:
+        """Growing or finishing needs room for two more tables."""
+        return 3 * self._table.nbytes > memory
 
     def add(self, batch: Batch) -> None:
         if self._plan.prepare is not None:
@@ -59,15 +57,16 @@ class Counter:
         totals[0] = np.bincount(codes, minlength=len(names))
         np.add.at(totals[1], codes, weights)
         classes = self._add_classes(names, totals)[codes]
-        for run in weighed_runs(batch, self._plan.analyzer, self._plan.weighting):
+        for run in batch_runs(batch, self._plan.analyzer, self._plan.weighting):
             if batch.vectors is None:
-                texts = run.texts()
+                texts = run.tokens.texts()
                 hashes = content_hashes(texts)
                 with self._lock:
                     self._sketch = joint_sketch(self._sketch, hashes)
                 if self._plan.samples:
                     self._sampler.add(run, texts, hashes, names, codes[run.rows], weights[run.rows])
             self._table.add_run(self._restricted(run), classes[run.rows], scales[run.rows])
+            del run  # the next run then takes its memory
 
     def finish(self) -> Counts:
         """The counts. This uses the counter up."""

@@ -14,6 +14,7 @@ from bayesmill.counts import sparse
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
+from bayesmill.features import are_phrases
 from bayesmill.kernel import Array
 
 UNIT = 1 << 24  # mass is in fixed point, so that sums are exact in any order; a cell can hold 5e11 of these
@@ -54,6 +55,10 @@ class Counts:
         return sparse.row_sums(self.starts, self.documents)
 
     @functools.cached_property
+    def is_phrase(self) -> Array:
+        return are_phrases(self.names)
+
+    @functools.cached_property
     def class_mass(self) -> Array:
         """Each class's summed values, as floats."""
         return sparse.column_sums(self.classes, self.mass, len(self.labels)) / UNIT
@@ -85,9 +90,9 @@ class Counts:
     def select(self, keep: Array) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
-    def within(self, max_cells: int) -> Self:
+    def within(self, max_cells: int | None) -> Self:
         """Without the rarest features, by the lowest threshold on document frequency that fits the budget."""
-        if len(self.classes) <= max_cells:
+        if max_cells is None or len(self.classes) <= max_cells:
             return self
         threshold = budget_threshold(*self.cell_histogram(), max_cells)
         return replace(self.select(self.document_frequency >= threshold), budget_threshold=threshold)

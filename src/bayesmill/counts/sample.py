@@ -14,8 +14,9 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings, positions
 from bayesmill.corpus.records.strings import as_lines, concatenate, of_lines, order_with_ties
 from bayesmill.counts import sparse
+from bayesmill.features import Run
 from bayesmill.kernel import Array, inline, kernel, load_word, mix
-from bayesmill.text import Run, Tokens
+from bayesmill.text import Tokens
 from bayesmill.text.keys import GOLDEN, extend_key
 
 BUDGET = 24 << 20  # bytes of text

@@ -13,9 +13,9 @@ from bayesmill.corpus.records.strings import COPY_PADDING
 from bayesmill.counts import cells
 from bayesmill.counts.cells import Columns
 from bayesmill.counts.memory import require_memory
+from bayesmill.features import Run
 from bayesmill.kernel import Array, aligned_zeros
 from bayesmill.kernel.lanes import padded
-from bayesmill.text import Run
 from bayesmill.threads import REUSED_BYTES, in_order
 
 _MOST_LOAD = 0.6

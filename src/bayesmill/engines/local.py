@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
 from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.records.batch import Batch
-from bayesmill.counts import Counter, CountPlan, Counts
+from bayesmill.counts import CountPlan, Counts, count_batches
 from bayesmill.engines.base import MapTask, S
 from bayesmill.progress import note, progress
 from bayesmill.threads import core_count, in_order
@@ -23,10 +24,8 @@ class LocalEngine:
         self._skipped = SkippedRows()
 
     def count(self, corpus: Corpus, plan: CountPlan) -> Counts:
-        counter = Counter(plan, self._jobs)
-        for _ in self.results(corpus, counter.add, "Counting", light=True):
-            pass
-        return counter.finish() if plan.max_cells is None else counter.finish().within(plan.max_cells)
+        with self._groups(corpus, "Counting", light=True) as groups:
+            return count_batches(plan, groups, self._jobs)
 
     def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
         with open_writer(output, ids=ids) as writer:
@@ -41,36 +40,44 @@ class LocalEngine:
             total = part if total is None else total + part
         return total
 
-    def results(
-        self, corpus: Corpus, task: Callable[[Batch], T], doing: str, *, light: bool = False, shown: bool = True
-    ) -> Iterator[T]:
-        """The task's result for each batch, in order. `light` results take no memory while they wait."""
-        stopped, skipped = threading.Event(), []
+    def results(self, corpus: Corpus, task: Callable[[Batch], T], doing: str, *, shown: bool = True) -> Iterator[T]:
+        """The task's result for each batch, in order."""
 
         def run(batches: Iterable[Batch]) -> list[T]:
-            results = []
+            return list(map(task, batches))
+
+        with self._groups(corpus, doing, shown=shown) as groups:
+            for results in in_order((partial(run, group) for group in groups), self._jobs):
+                yield from results
+
+    @contextmanager
+    def _groups(
+        self, corpus: Corpus, doing: str, *, light: bool = False, shown: bool = True
+    ) -> Iterator[Iterator[Iterable[Batch]]]:
+        """The batches that hold records, in groups for a thread to take. `light` work leaves no results that wait."""
+        stopped, skipped = threading.Event(), []
+
+        def tracked(batches: Iterable[Batch]) -> Iterator[Batch]:
             for batch in batches:
                 if stopped.is_set():
                     break
                 if len(batch):
-                    results.append(task(batch))
+                    yield batch
                 if batch.skipped_rows:
                     skipped.append(batch.skipped_rows)
                 advance(batch.source_bytes)
-            return results
 
-        def calls() -> Iterator[Callable[[], list[T]]]:
+        def groups() -> Iterator[Iterable[Batch]]:
             enough_to_share = light and len(corpus.shards) >= 2 * self._jobs
             for shard in corpus.shards:
                 if shard.size and (shard.size <= _SMALL_SHARD or enough_to_share):
-                    yield partial(run, shard.batches())
+                    yield tracked(shard.batches())
                 else:  # one long stream: this thread reads it, and the others take a batch each
-                    yield from (partial(run, [batch]) for batch in shard.batches())
+                    yield from (tracked([batch]) for batch in shard.batches())
 
         with progress(doing, corpus.size, shown) as advance:
             try:
-                for results in in_order(calls(), self._jobs):
-                    yield from results
+                yield groups()
             finally:
                 stopped.set()
         self._skipped.report(sum(skipped))

@@ -86,10 +86,10 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     truth, size = positions(batch.labels.names, model.labels)[batch.labels.codes], len(batch)
     probability, true_probability, margin = np.empty((3, size))
     predicted, token_hashes = np.empty(size, np.int64), np.empty(size, np.uint64)
-    for scored in model.score(batch):
+    for scored in model.score(batch, hashes=True):
         rows, each = scored.rows, np.arange(len(scored.best))
         at_best, at_truth = (each, scored.best), (each, truth[rows])
-        predicted[rows], token_hashes[rows] = scored.best, scored.content_hashes()
+        predicted[rows], token_hashes[rows] = scored.best, scored.token_hashes
         probability[rows], true_probability[rows] = scored.probabilities[at_best], scored.probabilities[at_truth]
         margin[rows] = scored.scores[at_best] - scored.scores[at_truth]
     verdicts = Verdicts(truth, predicted, probability, true_probability * (truth >= 0), margin, token_hashes)

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import alphabetical_order, join, repeated
-from bayesmill.counts import Norm, Weighting
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Norm, Weighting, are_phrases
 from bayesmill.interop.words import PRIOR, UNKNOWN, places_of
 from bayesmill.kernel import Array
 from bayesmill.methods import Weights
@@ -42,8 +42,8 @@ def _check_exportable(model: Model, name: str) -> None:
         raise BayesmillError(
             f"a text model adds one weight a word, which this {method} model {name} does not: {_REMEDY}"
         )
-    if (space := weights.joined_names.tobytes().find(b" ")) >= 0:
-        shown = model.analyzer.display(weights.names[int(np.searchsorted(weights.names.ends, space))])
+    if (is_phrase := are_phrases(weights.names)).any():
+        shown = model.analyzer.display(weights.names[int(is_phrase.argmax())])
         raise BayesmillError(f"a text model has no n-grams, and {name} has some, such as {shown!r}: {_REMEDY}")
     hashes = content_hashes(weights.names)
     if reserved := next((word for word in (PRIOR, UNKNOWN) if len(places_of(word, hashes))), None):

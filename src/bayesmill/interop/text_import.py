@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from bayesmill.counts import Weighting
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Weighting
 from bayesmill.interop.text_rows import TextRows, read_rows
 from bayesmill.interop.words import PRIOR, UNKNOWN, Features, analyzer_named, distinct, features_of
 from bayesmill.kernel import Array

@@ -24,8 +24,8 @@ def analyzer_named(tokenizer: str, ngrams: int = 1) -> Analyzer:
 
 def features_of(words: Strings, tokenizer: str) -> Features:
     analyzer = analyzer_named(tokenizer)
-    run = analyzer.whole(words)
-    return Features(analyzer.keys_of(words), run.texts(), np.diff(run.tokens.documents[: len(words) + 1]))
+    tokens = analyzer.tokens(words)
+    return Features(analyzer.keys_of(words), tokens.texts(), np.diff(tokens.documents))
 
 
 def places_of(word: str, hashes: Array) -> Array:

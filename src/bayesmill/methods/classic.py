@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.counts import Counts, Norm, Weighting
+from bayesmill.counts import Counts
+from bayesmill.features import Norm, Weighting
 from bayesmill.kernel import Array
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights

@@ -15,7 +15,8 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import as_lines, of_lines
-from bayesmill.counts import Counts, Norm, Weighting, sparse
+from bayesmill.counts import Counts, sparse
+from bayesmill.features import Norm, Weighting
 from bayesmill.kernel import Array
 from bayesmill.methods.full_rows import fill_common_rows
 

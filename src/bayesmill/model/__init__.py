@@ -1,6 +1,5 @@
 """A trained model: scoring, explaining, and its file."""
 
-from bayesmill.model.model import Model, Scored
-from bayesmill.model.single import Prediction
+from bayesmill.model.model import Model, Prediction, Scored
 
 __all__ = ["Model", "Prediction", "Scored"]

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.counts import Rows
-from bayesmill.counts.features import projected, weigh
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Projection, Run
 from bayesmill.kernel import Array
-from bayesmill.model.model import Model, Scored
+from bayesmill.model.model import Model
+from bayesmill.model.pipeline import SCORES_AT_ONCE
 from bayesmill.model.scoring import ScoreTable, damping_factor
-from bayesmill.text import Run
 from bayesmill.text.scanner import EXTRA
+from bayesmill.text.stretches import Stretch
 
 
 @dataclass
@@ -41,19 +41,17 @@ class Explanation:
 def explain(model: Model, text: str, against: str | None = None) -> Explanation:
     """The rival is the label `against`, or else the runner-up."""
     segmented = model.analyzer.segment(Strings.of([text]))
-    run = model.analyzer.whole(segmented, spans=True)
-    weigh(model.weights.weighting, run.tokens, run.bags, 1)
-    rows = projected(run, model.vocabulary, model.weights.norm)
-    scored = Scored(run, model.table.scores(rows, 1))
+    run, out = model.pipeline.score(segmented, Stretch.whole(segmented), spans=True)
+    known, scores, probabilities = out.known, out.scores[0], out.probabilities[0]
     if against is not None and against not in model.labels:
         raise BayesmillError(f"the model has no label {against!r}: `bayesmill inspect` lists its labels")
-    best, probabilities = int(scored.best[0]), scored.probabilities[0]
-    rival = int(scored.top(2)[0][0, -1]) if against is None else model.labels.index(against)
+    best = int(out.best[0])
+    rival = int(np.argsort(-scores, kind="stable")[:2][-1]) if against is None else model.labels.index(against)
 
     places = _places(run, _token_spans(run, segmented, text, model.analyzer.needs_segmenter), model.analyzer.ngrams)
     by_text: dict[str, Contribution] = {}  # a word and its characters as an n-gram read alike, so they are one entry
-    for row, weight in zip(rows.rows.tolist(), _margins(model.table, rows, best, rival).tolist(), strict=False):
-        name = model.weights.names[row]
+    names, margins = run.names(known.entries[: known.starts[1]]), _margins(model.pipeline.table, known, best, rival)
+    for name, row, weight in zip(names.tolist(), known.rows[: len(names)].tolist(), margins.tolist(), strict=True):
         shown = model.analyzer.display(name)
         contribution = by_text.setdefault(shown, Contribution(shown, 0.0))
         contribution.weight += weight
@@ -64,17 +62,17 @@ def explain(model: Model, text: str, against: str | None = None) -> Explanation:
         probability=float(probabilities[best]),
         rival=model.labels[rival],
         rival_probability=float(probabilities[rival]),
-        score=float(scored.scores[0, best] - scored.scores[0, rival]),
+        score=float(scores[best] - scores[rival]),
         baseline=float(model.weights.bias[best] - model.weights.bias[rival]),
         contributions=sorted(by_text.values(), key=lambda contribution: -abs(contribution.weight)),
     )
 
 
-def _margins(table: ScoreTable, rows: Rows, best: int, rival: int) -> Array:
+def _margins(table: ScoreTable, rows: Projection, best: int, rival: int) -> Array:
     """But for the text's one damping factor, scores are linear in its values, so each feature is scored alone."""
     damping, table = table.damping, table._replace(damping=0.0)
     evidence = table._replace(mixing=table.mixing[:0]).scores(rows, 1)[0] - table.bias
-    count, step = int(rows.starts[1]), max(1, (1 << 18) // len(table.bias))
+    count, step = int(rows.starts[1]), max(1, SCORES_AT_ONCE // len(table.bias))
     margins = np.empty(count)
     for first in range(0, count, step):
         end = min(first + step, count)
@@ -109,8 +107,7 @@ def _token_spans(run: Run, scanned: Strings, text: str, was_segmented: bool) -> 
 
 def _places(run: Run, spans: list[tuple[int, int]], ngrams: int) -> dict[str, list[tuple[int, int]]]:
     """The spans of every n-gram, by its name."""
-    starts = run.tokens.starts[: len(spans) + 1].astype(np.int64)
-    tokens = Strings(run.tokens.text, starts[:-1], starts[1:] - 1).tolist()
+    tokens = run.tokens.names(np.arange(len(spans))).tolist()
     places = defaultdict(list)
     for order in range(1, ngrams + 1):
         for first in range(len(tokens) - order + 1):

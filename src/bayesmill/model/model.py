@@ -1,50 +1,50 @@
 """Model: an analyzer, weights and labels. It never changes, so threads share it."""
 
 import functools
+import itertools
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, Strings
-from bayesmill.counts import Counts, Vocabulary
-from bayesmill.counts.features import projected, weighed_runs
-from bayesmill.kernel import Array
+from bayesmill.counts import Counts
+from bayesmill.features import Run
+from bayesmill.kernel import Array, Float64Array, Int32Array, IntArray, UInt64Array
 from bayesmill.methods import Weights
+from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
 from bayesmill.model.schema import Schema
-from bayesmill.model.scoring import ScoreTable
-from bayesmill.model.single import LONGEST_TEXT, Prediction, SingleText
-from bayesmill.model.softmax import softmax
-from bayesmill.text import Analyzer, Run, content_hashes
-
-_SCORES_AT_ONCE = 1 << 18  # documents times classes
+from bayesmill.text import Analyzer, content_hashes
 
 
+class Prediction(NamedTuple):
+    """A text's likeliest label, and the probability of that label."""
+
+    label: Any
+    probability: float
+
+
+@dataclass(frozen=True)
 class Scored:
     """The results for some consecutive records of a batch."""
 
-    def __init__(self, run: Run, scores: Array) -> None:
-        self._run = run
-        self.rows = run.rows
-        self.scores = scores  # documents by classes
-        self.probabilities, self.best = np.empty_like(scores), np.empty(len(scores), np.int32)
-        softmax(scores, self.probabilities, self.best)
+    rows: slice
+    scores: Float64Array  # documents by classes
+    probabilities: Float64Array
+    best: Int32Array
+    token_hashes: UInt64Array  # as in a model's sketch; empty unless they were asked for
 
-    def log_probabilities(self) -> Array:
+    def log_probabilities(self) -> Float64Array:
         at_best = np.arange(len(self.best)), self.best
-        logs: Array = self.scores - (self.scores[at_best] - np.log(self.probabilities[at_best]))[:, None]
+        logs: Float64Array = self.scores - (self.scores[at_best] - np.log(self.probabilities[at_best]))[:, None]
         return logs
 
-    def top(self, count: int) -> tuple[Array, Array]:
+    def top(self, count: int) -> tuple[IntArray, Float64Array]:
         """The best classes of each document, best first, and their probabilities."""
         classes = self.best[:, None] if count == 1 else np.argsort(-self.scores, axis=1, kind="stable")[:, :count]
         return classes, np.take_along_axis(self.probabilities, classes, axis=1)
-
-    def content_hashes(self) -> Array:
-        """As in a model's sketch. Ask before taking the next results, which overwrite the tokens."""
-        return content_hashes(self._run.texts())
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,16 @@ class Model:
     counts: Counts | None = None  # in an updatable model
     schema: Schema = field(default_factory=Schema)
 
-    def score(self, batch: Batch) -> Iterator[Scored]:
-        """A few records at a time, so that memory never follows records times classes."""
-        most = max(1, _SCORES_AT_ONCE // len(self.labels))
-        for run in weighed_runs(batch, self.analyzer, self.weights.weighting, most):
-            yield Scored(run, self.table.scores(projected(run, self.vocabulary, self.weights.norm), len(run)))
+    def score(self, batch: Batch, *, hashes: bool = False) -> Iterator[Scored]:
+        """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""
+
+        def scored(run: Run, out: Outputs) -> Scored:
+            token_hashes = content_hashes(run.tokens.texts()) if hashes else np.empty(0, np.uint64)
+            return Scored(run.rows, out.scores, out.probabilities, out.best, token_hashes)
+
+        if batch.vectors is not None:
+            return itertools.starmap(scored, self.pipeline.score_vectors(batch.vectors))
+        return itertools.starmap(scored, self.pipeline.score_texts(self.analyzer.segment(batch.texts)))
 
     def top(self, batch: Batch, count: int = 1) -> tuple[Array, Array]:
         """Each record's best classes and their probabilities: `count` of them, or all that there are."""
@@ -82,23 +87,18 @@ class Model:
         if self.analyzer.needs_segmenter:
             segmented = self.analyzer.segment(Strings.of_bytes([data]))
             data = segmented.data[segmented.starts[0] : segmented.ends[0]].tobytes()
-        if len(data) > LONGEST_TEXT:
+        if len(data) > LONGEST_BOUND_TEXT:
             classes, probabilities = self.top(Batch(Strings.of([text])))
             return classes.item(), probabilities.item()
         try:
-            single: SingleText = self._of_thread.single
+            bound: BoundPipeline = self._of_thread.bound
         except AttributeError:
-            single = SingleText(self.analyzer, self.weights.weighting, self.vocabulary, self.weights.norm, self.table)
-            self._of_thread.single = single
-        return single.classify(data)
+            bound = self._of_thread.bound = BoundPipeline(self.pipeline)
+        return bound.classify(data)
 
     @functools.cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self.weights.keys, self.weights.importance, self.weights.starts)
-
-    @functools.cached_property
-    def table(self) -> ScoreTable:
-        return ScoreTable.of(self.weights)
+    def pipeline(self) -> Pipeline:
+        return Pipeline.of(self.analyzer, self.weights)
 
     @functools.cached_property
     def _of_thread(self) -> threading.local:

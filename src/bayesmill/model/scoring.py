@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.counts import Rows
-from bayesmill.counts.vocabulary import HALF, LOW_HALF
+from bayesmill.features import Projection
+from bayesmill.features.vocabulary import HALF, LOW_HALF
 from bayesmill.kernel import DOUBLES, Array, add_doubles, aligned_zeros, inline, kernel, prefetch
 from bayesmill.kernel.lanes import padded
 from bayesmill.methods import Weights
@@ -30,7 +30,7 @@ class ScoreTable(NamedTuple):
         arrays = {name: getattr(weights, name) for name in cls._fields if name != "damping"}
         return cls(damping=weights.damping, **arrays)
 
-    def scores(self, rows: Rows, documents: int) -> Array:
+    def scores(self, rows: Projection, documents: int) -> Array:
         scores = np.empty((documents, len(self.bias)))
         score(self, rows, self.new_sums(), scores)
         return scores
@@ -41,7 +41,7 @@ class ScoreTable(NamedTuple):
 
 
 @kernel
-def score(table: ScoreTable, rows: Rows, sums: Array, scores: Array) -> None:
+def score(table: ScoreTable, rows: Projection, sums: Array, scores: Array) -> None:
     first, end = np.uint64(rows.starts[0]), np.uint64(rows.starts[len(scores)])
     for item in range(first, min(first + _AHEAD, end)):
         _prefetch_row(table, rows.cells[item])

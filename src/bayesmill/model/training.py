@@ -9,10 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesmill.counts import CountPlan, Counts, Norm, Vocabulary, Weighting, add_up, select_features
-from bayesmill.counts.features import BINARY, COUNT, LOGARITHM
+from bayesmill.counts import CountPlan, Counts, add_up, select_features
 from bayesmill.counts.selection import inverse_document_frequency
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Norm, Vocabulary, Weighting
+from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM
 from bayesmill.methods import Fitting, fit_weights
 from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model

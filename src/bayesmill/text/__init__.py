@@ -1,8 +1,7 @@
-"""Text to features."""
+"""Text to tokens."""
 
-from bayesmill.text.analyzer import Analyzer, Run, Workspace
-from bayesmill.text.bags import Bags
+from bayesmill.text.analyzer import Analyzer, text_hashes
 from bayesmill.text.keys import content_hashes
 from bayesmill.text.scanner import Tokens
 
-__all__ = ["Analyzer", "Bags", "Run", "Tokens", "Workspace", "content_hashes"]
+__all__ = ["Analyzer", "Tokens", "content_hashes", "text_hashes"]

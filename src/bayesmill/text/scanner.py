@@ -1,10 +1,25 @@
 """Cuts UTF-8 text into tokens and folds them."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import Array, bytes_between, inline, kernel, load_word, store_word, trailing_zeros
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.kernel import (
+    Array,
+    Int64Array,
+    IntArray,
+    UInt8Array,
+    UInt32Array,
+    UInt64Array,
+    bytes_between,
+    inline,
+    kernel,
+    load_word,
+    store_word,
+    trailing_zeros,
+)
+from bayesmill.text.buffers import Allocator
 from bayesmill.text.characters import (
     CHARACTER,
     CONTROL,
@@ -42,24 +57,38 @@ PENDING = np.uint64(0)  # the key of a token that may yet grow, which is hashed 
 class Tokens(NamedTuple):
     """Token t is `text[starts[t]:starts[t + 1] - 1]`. One space follows each, so an n-gram's text is a slice too."""
 
-    documents: Array  # int64: document d has the tokens from documents[d] up to documents[d + 1]
-    text: Array  # uint8
-    starts: Array  # uint32
-    kinds: Array  # uint8
-    spans: Array  # uint32 (tokens, 2): the bytes of its document that each token was read from; or empty
-    keys: Array  # uint64: a hash of each token's text
+    documents: Int64Array  # document d has the tokens from documents[d] up to documents[d + 1]
+    text: UInt8Array
+    starts: UInt32Array
+    kinds: UInt8Array
+    spans: UInt32Array  # (tokens, 2): the bytes of its document that each token was read from; or empty
+    keys: UInt64Array  # a hash of each token's text
 
+    @classmethod
+    def of_size(cls, documents: int, size: int, empty: Allocator = np.empty, spans: bool = False) -> Self:
+        """Room for the worst case of `size` bytes. The system only provides the pages that get used."""
+        return cls(
+            np.empty(documents + 1, np.int64),
+            empty(GROWTH * size + PADDING, np.uint8),
+            empty(size + 1, np.uint32),
+            empty(size, np.uint8),
+            np.empty((size if spans else 0, 2), np.uint32),
+            empty(size, np.uint64),
+        )
 
-def new_tokens(documents: int, size: int, spans: bool = False) -> Tokens:
-    """Room for the worst case of `size` bytes. The system only provides the pages that get used."""
-    return Tokens(
-        np.empty(documents + 1, np.int64),
-        np.empty(GROWTH * size + PADDING, np.uint8),
-        np.empty(size + 1, np.uint32),
-        np.empty(size, np.uint8),
-        np.empty((size if spans else 0, 2), np.uint32),
-        np.empty(size, np.uint64),
-    )
+    def texts(self) -> Strings:
+        """Each document as its tokens with spaces between. `Analyzer.unfiltered` reads that as the same tokens."""
+        text, bounds = self.text, self.starts[self.documents].astype(np.int64)
+        lasts = self.documents[1:][bounds[1:] > bounds[:-1]] - 1
+        if (self.kinds[lasts] == EXTRA).any():
+            text = text[: bounds[-1] + PADDING].copy()
+            text[self.starts[1 + np.flatnonzero(self.kinds[1 : self.documents[-1]] == EXTRA)] - 1] = EXTRA_WORDS
+        return Strings(text, bounds[:-1], np.maximum(bounds[1:] - 1, bounds[:-1]))
+
+    def names(self, firsts: IntArray, lengths: IntArray | int = 1) -> Strings:
+        """The texts of the n-grams that start at these tokens."""
+        starts, ends = self.starts[firsts].astype(np.int64), self.starts[firsts + lengths].astype(np.int64)
+        return Strings(self.text, starts, ends - 1)
 
 
 @kernel

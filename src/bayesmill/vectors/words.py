@@ -80,7 +80,7 @@ def _lengths(matrix: Array) -> Array:
 def _single_tokens(reader: Analyzer, words: list[str]) -> Iterator[tuple[int, int, str]]:
     """The row, key and folded text of each word that is one whole token, as "Paris" is and "</s>" is not."""
     strings = Strings.of(words)
-    documents, text, starts, _, spans, keys = reader.whole(strings, spans=True).tokens
+    documents, text, starts, _, spans, keys = reader.tokens(strings, spans=True)
     rows = np.flatnonzero(np.diff(documents) == 1)
     tokens = documents[rows]
     is_whole = spans[tokens, 1] - spans[tokens, 0] == strings.ends[rows] - strings.starts[rows]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch
-from bayesmill.counts import Counter, CountPlan, Counts, Total, add_up, budget_threshold
+from bayesmill.counts import CountPlan, Counts, Total, add_up, budget_threshold
+from bayesmill.counts.driver import partial_counts
 from bayesmill.engines.cluster.work import Record, Results, packed, unpacked
 from bayesmill.kernel import Array
 from bayesmill.progress import note
@@ -37,16 +38,12 @@ class Counting:
     memory: int  # bytes that a task's Python may use for counts
 
     def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
-        counter = Counter(self.plan)
-        for batch in batches:
-            counter.add(batch)
-            if 3 * counter.nbytes > self.memory:  # growing or finishing needs room for two more tables
-                yield from self._flush(counter)
-                counter = Counter(self.plan)
-        yield from self._flush(counter)
+        for counts in partial_counts(self.plan, ([batch] for batch in batches), memory=self.memory):
+            yield from self._records(counts)
+            del counts  # before the next are counted
 
-    def _flush(self, counter: Counter) -> Iterator[Record]:
-        counts, buckets = counter.finish(), BUCKETS_A_REDUCER * max(self.reducers, 1)
+    def _records(self, counts: Counts) -> Iterator[Record]:
+        buckets = BUCKETS_A_REDUCER * max(self.reducers, 1)
         sample = counts.sample
         for bucket, part in enumerate(counts.partition(buckets)):
             # The sample can outweigh the counts, so it is shared out too.
@@ -58,7 +55,7 @@ class Counting:
         """The whole counts, cut to the plan's budget of cells."""
         if not self.reducers:
             counts = add_up(_counts(value) for _, value in results.read(iter))
-            return counts if self.plan.max_cells is None else counts.within(self.plan.max_cells)
+            return counts.within(self.plan.max_cells)
         frequencies, cells, input_bytes = zip(*results.read(_heading), strict=True)
         note(f"  Largest reducer input: {max(input_bytes) / np.mean(input_bytes):.2f} times the mean")
         threshold = 1

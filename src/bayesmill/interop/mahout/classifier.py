@@ -6,9 +6,10 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings, Vectors
 from bayesmill.corpus.records.strings import repeated
-from bayesmill.counts import UNIT, CountPlan, Counts, Vocabulary, column_keys
+from bayesmill.counts import UNIT, CountPlan, Counts
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Vocabulary, column_keys
 from bayesmill.interop.mahout.model_file import MahoutModel
 from bayesmill.interop.mahout.vectors import rows_of
 from bayesmill.kernel import Array

@@ -24,7 +24,7 @@ def choose_terms(counts: Counts, analyzer: Analyzer, min_support: int, min_llr: 
     names, occurrences = counts.names, (counts.mass // UNIT).astype(np.float64)
     spaces = np.append(-1, np.flatnonzero(names.data == SPACE))
     last_spaces = spaces[np.searchsorted(spaces, names.ends) - 1]
-    is_word = last_spaces < names.starts
+    is_word = ~counts.is_phrase
     ngrams, evidence = np.flatnonzero(~is_word), occurrences.copy()
     heads = analyzer.keys_of(Strings(names.data, names.starts[ngrams], last_spaces[ngrams]))
     tails = analyzer.keys_of(Strings(names.data, last_spaces[ngrams] + 1, names.ends[ngrams]))

@@ -40,7 +40,7 @@ def tokenise(parts: Sequence[str], analyzer: Analyzer, writer: SequenceFileWrite
     """The tokens stay in a temporary file, mapped into memory, so a corpus may be larger than that."""
 
     def analyse(records: Records) -> tuple[Writables, Strings, Writables]:
-        tokens = analyzer.whole(analyzer.segment(_repaired(records.values.texts()))).texts()
+        tokens = analyzer.tokens(analyzer.segment(_repaired(records.values.texts()))).texts()
         return records.keys, tokens, _string_tuples(tokens)
 
     keys: list[str] = []

@@ -10,9 +10,9 @@ import numpy as np
 from bayesmill.corpus import storage
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.sequence_files.writables import INT, LONG
-from bayesmill.counts import Weighting
-from bayesmill.counts.features import COUNT, SQUARE_ROOT
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Weighting
+from bayesmill.features.weighting import COUNT, SQUARE_ROOT
 from bayesmill.interop.mahout.classifier import fit_columns, method_for
 from bayesmill.interop.mahout.model_file import model_path, read_index, read_model
 from bayesmill.interop.mahout.records import read_records

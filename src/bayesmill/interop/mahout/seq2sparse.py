@@ -11,9 +11,10 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings, Vectors
 from bayesmill.corpus.sequence_files.writables import DOUBLE, INT, LONG, TEXT, Writables
 from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
-from bayesmill.counts import Counter, CountPlan, Counts, Norm, Vocabulary, Weighting
-from bayesmill.counts.features import normalise, projected, weighed_runs
+from bayesmill.counts import CountPlan, Counts, count_batches
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Norm, Vocabulary, Weighting, batch_runs, projected
+from bayesmill.features.weighting import normalise
 from bayesmill.interop.mahout.dictionary import Dictionary, choose_terms
 from bayesmill.interop.mahout.documents import STRING_TUPLE, Documents, tokenise
 from bayesmill.interop.mahout.folders import mark_complete, output_folder
@@ -41,7 +42,7 @@ class Terms:
 
     def counted(self, documents: Documents) -> Iterator[tuple[Strings, Vectors]]:
         """Keys and term counts, without the documents that have no term."""
-        for run in weighed_runs(documents.as_one_class(), self.analyzer, Weighting()):
+        for run in batch_runs(documents.as_one_class(), self.analyzer, Weighting()):
             starts, rows, _, counts, _ = projected(run, self.vocabulary, Norm())
             vectors = Vectors(starts, self.columns[rows[: starts[-1]]], counts[: starts[-1]])
             yield _without_empty(documents.keys.take(run.rows), vectors)
@@ -81,9 +82,8 @@ def _each(description: str, work: Callable[[Documents], T], shards: list[Documen
 
 
 def _count(shards: list[Documents], analyzer: Analyzer) -> Counts:
-    counter = Counter(CountPlan(analyzer), core_count())
-    list(_each("Counting", lambda shard: counter.add(shard.as_one_class()), shards))
-    return counter.finish()
+    groups = _each("Counting", lambda shard: [shard.as_one_class()], shards)
+    return count_batches(CountPlan(analyzer), groups, core_count())
 
 
 @contextmanager

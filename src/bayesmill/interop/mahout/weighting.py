@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.counts import Norm
+from bayesmill.features import Norm
 from bayesmill.interop.mahout.options import Vectorising
 from bayesmill.kernel import Array
 

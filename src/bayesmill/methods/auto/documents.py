@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.counts import UNIT, Counts, Norm, Vocabulary, sparse
-from bayesmill.counts.features import projected, weigh
+from bayesmill.counts import UNIT, Counts, sparse
+from bayesmill.features import Extractor, Norm, Vocabulary, projected
 from bayesmill.kernel import Array, inline, kernel, mix
 from bayesmill.methods.auto.groups import find_groups, signatures
 from bayesmill.methods.fitting import Fitting
@@ -136,20 +136,20 @@ def _with_snippets(texts: Strings, parents: Array) -> Strings:
 def _read(texts: Strings, copies: Array, hashes: Array, counts: Counts, fitting: Fitting) -> _Vectors:
     vocabulary, document_frequency = Vocabulary.of(counts.keys), counts.document_frequency
     analyzer, weighting = fitting.plan.analyzer.unfiltered, fitting.plan.weighting._replace(unit_length=False)
-    corpus_size = int(counts.class_documents.sum())
+    corpus_size, phrases = int(counts.class_documents.sum()), counts.is_phrase
 
     def read_part(part: Array) -> list[_Vectors]:
         found = []
-        for run in analyzer.segmented_runs(texts.take(part)):
-            weigh(weighting, run.tokens, run.bags, len(run))
+        for run in Extractor.of(analyzer, weighting).runs(texts.take(part)):
             bag_starts, known, own = run.bags.starts[: len(run) + 1], projected(run, vocabulary, Norm()), part[run.rows]
             lengths = np.sqrt(sparse.row_sums(bag_starts, np.square(run.bags.values[: bag_starts[-1]])))
-            rows, entries, values = (column[: known.starts[-1]] for column in known[1:4])
+            rows, values = known.rows[: known.starts[-1]], known.values[: known.starts[-1]]
             frequency = document_frequency.take(rows).astype(np.float32)
             minima = signatures(run, known, frequency, copies[own], hashes[own], corpus_size)
-            is_phrase = run.bags.order.take(entries) > 1
+            is_phrase = phrases.take(rows)
             sizes = np.diff(known.starts)
             found.append(_Vectors(sizes, lengths, minima, rows, values.astype(np.float32), is_phrase, frequency))
+            del run  # the next run then takes its memory
         return found
 
     part_of = np.cumsum(texts.ends - texts.starts) // _PART_BYTES

@@ -12,17 +12,16 @@ from bayesmill.methods.auto.excerpt import Excerpt
 from bayesmill.methods.auto.views import MARGIN, PHRASES, SHARES, Sizes, against_rest, log_ratios, measure, smoothings
 from bayesmill.threads import in_order, slices
 
-_SPACE = 32
 _FEATURES_AT_ONCE = 1 << 17
 
 
 def blended_weights(counts: Counts, sizes: Sizes, excerpt: Excerpt | None, blend: Array, jobs: int) -> Array:
     """Weights that score as the views do under `blend`."""
     weights, frequency = np.empty(len(counts.classes), np.float32), counts.document_frequency
-    factors = sizes.class_sizes / np.maximum(sizes.class_mass, 1)
+    factors, is_phrase = sizes.class_sizes / np.maximum(sizes.class_mass, 1), counts.is_phrase
 
     def fold(rows: slice) -> None:
-        _fold(counts.columns, frequency, sizes, factors, blend, rows.start, rows.stop, weights)
+        _fold(counts.columns, frequency, is_phrase, sizes, factors, blend, rows.start, rows.stop, weights)
         if excerpt and len(excerpt.margins):
             _add_margins(counts.starts, counts.classes, excerpt, blend[MARGIN] / LANES, rows.start, rows.stop, weights)
 
@@ -32,13 +31,19 @@ def blended_weights(counts: Counts, sizes: Sizes, excerpt: Excerpt | None, blend
 
 @kernel
 def _fold(
-    table: Columns, frequency: Array, sizes: Sizes, factors: Array, blend: Array, first: int, end: int, weights: Array
+    table: Columns,
+    frequency: Array,
+    is_phrase: Array,
+    sizes: Sizes,
+    factors: Array,
+    blend: Array,
+    first: int,
+    end: int,
+    weights: Array,
 ) -> None:
     smoothing = smoothings(sizes)
     for row in range(first, end):
-        base, rate_sum, square_sum = 0, 0.0, 0.0
-        for byte in range(table.name_starts[row], table.name_ends[row]):
-            base = PHRASES if table.names[byte] == _SPACE else base
+        base, rate_sum, square_sum = PHRASES if is_phrase[row] else 0, 0.0, 0.0
         cells = range(np.uint64(table.starts[row]), np.uint64(table.starts[row + 1]))
         for cell in cells:
             rate = table.mass[cell] * factors[np.uint32(table.classes[cell])]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bayesmill.counts import Rows
 from bayesmill.counts.sample import has_digit
+from bayesmill.features import Bags, Projection, Run
 from bayesmill.kernel import Array, kernel, mix
-from bayesmill.text import Bags, Run, Tokens
+from bayesmill.text import Tokens
 
 _HASHES = 32
 _BAND = 4  # hashes that must all agree for two documents to be compared
@@ -16,7 +16,7 @@ _BOILERPLATE_SHARE = 0.25
 _MULTIPLIERS = (mix(np.arange(1, _HASHES + 1, dtype=np.uint64)) | np.uint64(1)).astype(np.uint32)
 
 
-def signatures(run: Run, known: Rows, frequency: Array, copies: Array, hashes: Array, corpus_size: int) -> Array:
+def signatures(run: Run, known: Projection, frequency: Array, copies: Array, hashes: Array, corpus_size: int) -> Array:
     """MinHashes of the features that tell documents apart.
 
     Ids do not: no other text has them, or they have a digit and are rare. Nor does what much of the corpus has.
@@ -48,7 +48,14 @@ def _gather(minima: Array, band: int, agreement: int) -> Array:
 
 @kernel
 def _mark_telling(
-    tokens: Tokens, bags: Bags, known: Rows, frequency: Array, copies: Array, rare: int, common: int, telling: Array
+    tokens: Tokens,
+    bags: Bags,
+    known: Projection,
+    frequency: Array,
+    copies: Array,
+    rare: int,
+    common: int,
+    telling: Array,
 ) -> None:
     for document in range(len(copies)):
         for item in range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1])):
@@ -59,7 +66,7 @@ def _mark_telling(
 
 
 @kernel
-def _sign(known: Rows, telling: Array, multipliers: Array, minima: Array) -> None:
+def _sign(known: Projection, telling: Array, multipliers: Array, minima: Array) -> None:
     for document in range(len(minima)):
         own = minima[document]
         for item in range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1])):

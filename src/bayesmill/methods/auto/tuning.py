@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.counts import Counts, Norm
+from bayesmill.counts import Counts
 from bayesmill.counts.memory import require_memory
+from bayesmill.features import Norm
 from bayesmill.kernel import Array
 from bayesmill.methods.auto.blend import Blend, Trials, fit_blend
 from bayesmill.methods.auto.correction import fit_correction

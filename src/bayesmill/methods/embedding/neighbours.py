@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.counts import Counts, Vocabulary
+from bayesmill.counts import Counts
+from bayesmill.features import Vocabulary
 from bayesmill.kernel import Array, inline, kernel
 from bayesmill.methods.embedding.coverage import check_coverage
 from bayesmill.progress import note, progress

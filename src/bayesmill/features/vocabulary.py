@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesmill.kernel import Array, aligned_zeros, inline, kernel, prefetch
+from bayesmill.text.buffers import Allocator
 
 HALF = np.uint64(32)
 LOW_HALF = np.uint64((1 << 32) - 1)
@@ -15,18 +16,18 @@ _AHEAD = np.uint64(48)  # how many entries ahead to prefetch: enough to cover a 
 _ONE, _TWO = np.uint64(1), np.uint64(2)
 
 
-class Rows(NamedTuple):
+class Projection(NamedTuple):
     """Documents as sparse vectors over a vocabulary. Document d has the items from `starts[d]` to `starts[d + 1]`."""
 
     starts: Array  # int64
     rows: Array  # uint32: the feature's place in the vocabulary
-    entries: Array  # uint32: its place in the bags
+    entries: Array  # uint32: its place in the bags, which leads to its tokens
     values: Array  # float64
     cells: Array  # uint64: where its cells end << 32 | where they start, if the vocabulary was told
 
     @classmethod
-    def of_size(cls, documents: int, items: int) -> Self:
-        columns = (np.empty(items + 1, dtype) for dtype in (np.uint32, np.uint32, np.float64, np.uint64))
+    def of_size(cls, documents: int, items: int, empty: Allocator = np.empty) -> Self:
+        columns = (empty(items + 1, dtype) for dtype in (np.uint32, np.uint32, np.float64, np.uint64))
         return cls(np.empty(documents + 1, np.int64), *columns)
 
 
@@ -54,14 +55,14 @@ class Vocabulary(NamedTuple):
     def find(self, keys: Array) -> Array:
         """Each key's row, or -1."""
         count = len(keys)
-        rows, found = Rows.of_size(1, count), np.full(count, -1, np.int64)
+        rows, found = Projection.of_size(1, count), np.full(count, -1, np.int64)
         project(self, np.array([0, count]), 1, np.array(keys, np.uint64), np.ones(count), rows)
         found[rows.entries[: rows.starts[1]]] = rows.rows[: rows.starts[1]]
         return found
 
 
 @kernel
-def project(vocabulary: Vocabulary, starts: Array, documents: int, keys: Array, values: Array, out: Rows) -> None:
+def project(vocabulary: Vocabulary, starts: Array, documents: int, keys: Array, values: Array, out: Projection) -> None:
     """Keep the known features, and multiply their values by their importance."""
     slots, homes, size = vocabulary.slots, np.uint64(vocabulary.homes), np.uint64(vocabulary.size)
     total, count = np.uint64(starts[documents]), np.uint64(0)
@@ -81,8 +82,9 @@ def project(vocabulary: Vocabulary, starts: Array, documents: int, keys: Array, 
             out.cells[count] = following << HALF | place & LOW_HALF
             count += np.uint64((slots[at] == key) & (place >> HALF < size))
     out.starts[documents] = count
-    for item in range(count if len(vocabulary.importance) else np.uint64(0)):
-        out.values[item] *= vocabulary.importance[out.rows[item]]
+    if len(vocabulary.importance):
+        for item in range(count):
+            out.values[item] *= vocabulary.importance[out.rows[item]]
 
 
 @inline

@@ -1,10 +1,11 @@
 """Each document's distinct features, with how often they occur."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Array, Float64Array, Int64Array, UInt8Array, UInt32Array, UInt64Array, inline, kernel
+from bayesmill.text.buffers import Allocator
 from bayesmill.text.keys import extend_key
 from bayesmill.text.scanner import Tokens
 
@@ -14,21 +15,21 @@ _ROOMY_SLOTS = 1 << 16
 class Bags(NamedTuple):
     """Document d has the entries from `starts[d]` up to `starts[d + 1]`: unigrams first, each order as first seen."""
 
-    starts: Array  # int64
-    keys: Array  # uint64
-    tf: Array  # uint32
-    first: Array  # uint32: the token at which the feature first starts
-    order: Array  # uint8: how many tokens it has
-    values: Array  # float64: left for a weighting to fill
+    starts: Int64Array
+    keys: UInt64Array
+    tf: UInt32Array
+    first: UInt32Array  # the token at which the feature first starts
+    order: UInt8Array  # how many tokens it has
+    values: Float64Array  # left for a weighting to fill
+
+    @classmethod
+    def of_size(cls, documents: int, entries: int, empty: Allocator = np.empty) -> Self:
+        columns = (empty(entries + 1, dtype) for dtype in (np.uint64, np.uint32, np.uint32, np.uint8, np.float64))
+        return cls(np.empty(documents + 1, np.int64), *columns)
 
 
-def new_bags(documents: int, entries: int) -> Bags:
-    columns = (np.empty(entries + 1, dtype) for dtype in (np.uint64, np.uint32, np.uint32, np.uint8, np.float64))
-    return Bags(np.empty(documents + 1, np.int64), *columns)
-
-
-def new_slots(tokens: int) -> Array:
-    return np.empty(_slot_count(tokens), np.uint32)
+def new_slots(tokens: int, empty: Allocator = np.empty) -> UInt32Array:
+    return empty(_slot_count(tokens), np.uint32)
 
 
 @inline

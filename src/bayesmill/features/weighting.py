@@ -5,18 +5,14 @@ and multiplies the others by their importance; then it can be normalised.
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Batch, Vectors
-from bayesmill.counts.vocabulary import Rows, Vocabulary, project
-from bayesmill.kernel import Array, inline, kernel, mix
-from bayesmill.text import Analyzer, Bags, Run, Tokens
-from bayesmill.text.analyzer import RUN_DOCUMENTS
+from bayesmill.features.bags import Bags
+from bayesmill.kernel import Array, inline, kernel
+from bayesmill.text import Tokens
 from bayesmill.text.scanner import EXTRA
-from bayesmill.threads import slices
 
 COUNT, BINARY, LOGARITHM, SQUARE_ROOT = range(4)
 NO_NORM = -1.0
@@ -38,43 +34,6 @@ class Norm(NamedTuple):
     logarithmic: bool = False  # Mahout's: ln(1 + value) / ln p takes the value's place above the line
 
 
-def weighed_runs(
-    batch: Batch, analyzer: Analyzer, weighting: Weighting, most_documents: int = RUN_DOCUMENTS
-) -> Iterator[Run]:
-    """A batch's bags with their values filled in, whether it holds texts or ready-made vectors."""
-    if batch.vectors is not None:
-        for rows in slices(len(batch), most_documents):
-            yield _vector_run(batch.vectors, rows)
-        return
-    for run in analyzer.runs(batch.texts, most_documents):
-        weigh(weighting, run.tokens, run.bags, len(run))
-        yield run
-
-
-def projected(run: Run, vocabulary: Vocabulary, norm: Norm) -> Rows:
-    rows = Rows.of_size(len(run), run.bags.starts[len(run)])
-    project(vocabulary, run.bags.starts, len(run), run.bags.keys, run.bags.values, rows)
-    normalise(norm, rows.starts, len(run), rows.values)
-    return rows
-
-
-def column_keys(columns: Array) -> Array:
-    """The keys that stand for the columns of ready-made vectors."""
-    keys: Array = mix(columns.astype(np.uint64) + np.uint64(1))
-    return keys
-
-
-def _vector_run(vectors: Vectors, rows: slice) -> Run:
-    starts = vectors.starts[rows.start : rows.stop + 1]
-    items = slice(starts[0], starts[-1])
-    keys, values = column_keys(vectors.columns[items]), np.array(vectors.values[items], np.float64)
-    zeros = np.zeros(len(keys), np.uint32)
-    # Every feature is named by one empty token.
-    tokens = Tokens(np.zeros(len(starts), np.int64), np.zeros(32, np.uint8), np.arange(2, dtype=np.uint32),
-                    np.zeros(1, np.uint8), np.zeros((1, 2), np.uint32), keys)  # fmt: skip
-    return Run(rows, tokens, Bags(starts - starts[0], keys, zeros, zeros, np.ones(len(keys), np.uint8), values))
-
-
 @kernel
 def weigh(weighting: Weighting, tokens: Tokens, bags: Bags, documents: int) -> None:
     for entry in range(bags.starts[documents]):
@@ -85,8 +44,9 @@ def weigh(weighting: Weighting, tokens: Tokens, bags: Bags, documents: int) -> N
             bags.values[entry] = math.sqrt(tf)
         else:
             bags.values[entry] = tf if weighting.tf == COUNT else 1
-    for document in range(documents if weighting.early else 0):
-        _boost_early(tokens, bags, document)
+    if weighting.early:
+        for document in range(documents):
+            _boost_early(tokens, bags, document)
     if weighting.unit_length:
         normalise(Norm(2.0, 0.0, False), bags.starts, documents, bags.values)
 
