@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from bayesmill.corpus.options import FORMAT_NAMES
-from bayesmill.corpus.readers.headers import LABEL_NAMES, TEXT_NAMES
+from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, TEXT_NAMES
 
 DOCS = Path(__file__).parents[2] / "docs"
 

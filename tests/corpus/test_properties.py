@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayesmill.corpus import ReadOptions, Source, Strings, read_keyed_lines
-from bayesmill.corpus.readers.columns import Columns
-from bayesmill.corpus.readers.delimited import Delimited
-from bayesmill.corpus.readers.fasttext import FastText
 from bayesmill.corpus.readers.formats import WholeFile, cut
-from bayesmill.corpus.readers.layout import LineLayout
-from bayesmill.corpus.readers.lines import LineRange
-from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.readers.layout.columns import Columns
+from bayesmill.corpus.readers.layout.line_layout import LineLayout
+from bayesmill.corpus.readers.text.delimited import Delimited
+from bayesmill.corpus.readers.text.fasttext import FastText
+from bayesmill.corpus.readers.text.lines import LineRange
+from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records import scanner, strings
 from bayesmill.errors import BayesmillError
 

@@ -134,7 +134,7 @@ def test_what_cannot_be_read_right_is_refused_with_its_cause(save, read, name, c
     [
         [("a", "x\ry\0z\u2028w"), ("b", "more\tthan one\ttab"), ("a", "")],
         [("a", '"opens here'), ("b", 'and closes here"'), ("a", '"whole" and more')],
-        [("1", "x"), ("01", "y"), ("NA", "z"), ("null", "w"), ("1.0", "v")],
+        [("1", "x"), ("01", "y"), ("NA", "z"), ("null", "w"), ("1.00", "v")],
         [("card arrival", "where is it"), ("lost card", "it is gone"), ("top up", "add money")],
         [(f"class{number}", f"word{number % 7}") for number in range(300)],
         [("doc1", "fine"), *((f"doc{number}", "a sentence of several words") for number in range(2, 20))],

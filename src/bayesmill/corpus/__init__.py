@@ -7,21 +7,25 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.storage import protect_inputs, write_aside
 
 if TYPE_CHECKING:
+    from bayesmill.corpus.readers.description import ColumnNames, Description
     from bayesmill.corpus.readers.formats import line_layout
     from bayesmill.corpus.readers.inputs import Corpus, open_corpus
-    from bayesmill.corpus.readers.keyed_lines import read_keyed_lines
-    from bayesmill.corpus.readers.layout import LineLayout
+    from bayesmill.corpus.readers.labels import without_point_zero
+    from bayesmill.corpus.readers.layout.line_layout import LineLayout
     from bayesmill.corpus.readers.source import Shard, Source
+    from bayesmill.corpus.readers.text.keyed_lines import read_keyed_lines
     from bayesmill.corpus.records.batch import Batch, Coded, Strings
     from bayesmill.corpus.writers.output import Column, TsvWriter, Writer, open_writer
 
 # Imported on use, since the command line's help must not wait for NumPy.
 _MODULES = {
     "records.batch": ("Batch", "Coded", "Strings"),
+    "readers.description": ("ColumnNames", "Description"),
+    "readers.labels": ("without_point_zero",),
     "readers.formats": ("line_layout",),
     "readers.inputs": ("Corpus", "open_corpus"),
-    "readers.keyed_lines": ("read_keyed_lines",),
-    "readers.layout": ("LineLayout",),
+    "readers.text.keyed_lines": ("read_keyed_lines",),
+    "readers.layout.line_layout": ("LineLayout",),
     "readers.source": ("Shard", "Source"),
     "writers.output": ("Column", "TsvWriter", "Writer", "open_writer"),
 }
@@ -30,7 +34,9 @@ __all__ = [
     "Batch",
     "Coded",
     "Column",
+    "ColumnNames",
     "Corpus",
+    "Description",
     "LineLayout",
     "ReadOptions",
     "Shard",
@@ -43,6 +49,7 @@ __all__ = [
     "open_writer",
     "protect_inputs",
     "read_keyed_lines",
+    "without_point_zero",
     "write_aside",
 ]
 

@@ -36,6 +36,11 @@ class ReadOptions:
     delimiter: str | None = option(None, r"What separates columns, such as ';', tab or '\x01'.")
     header: str = option("auto", "Whether the first row names the columns.", choices=("auto", "yes", "no"))
     sheet: str | None = option(None, "The sheet of an Excel file: a name, or a position from 1.")
+    labels: str | None = option(
+        None,
+        "Join labels that differ only in letter case, width or accent composition, or keep all as written.",
+        choices=("fold", "exact"),
+    )
     skip_bad_rows: bool = option(False, "Count and skip rows that are malformed or have no label.")
 
     def __post_init__(self) -> None:

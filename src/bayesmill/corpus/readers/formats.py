@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesmill.corpus.readers.layout import LineLayout
-from bayesmill.corpus.readers.lines import LineRange, layout_of, read_text
-from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.readers.layout.line_layout import LineLayout
 from bayesmill.corpus.readers.source import SHARD_BYTES, Shard, Source
 from bayesmill.corpus.readers.streams import Stream, open_stream
+from bayesmill.corpus.readers.text.lines import LineRange, layout_of, read_text
+from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records.batch import Batch
 
 
@@ -25,11 +25,11 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "parquet": Format(rb"PAR1[\x00-\x08\x0b-\x1f]", "columnar", "parquet_shards"),
-    "orc": Format(rb"ORC([\x00-\x08]|.{1,32}\x00)", "columnar", "orc_shards"),
-    "excel": Format(rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "excel", "shards"),
-    "sequencefile": Format(rb"SEQ\x06", "sequence_files", "shards"),
-    "zip": Format(rb"PK(\x03\x04|\x05\x06)", "archives", "shards"),  # .xlsx too
+    "parquet": Format(rb"PAR1[\x00-\x08\x0b-\x1f]", "binary.columnar", "parquet_shards"),
+    "orc": Format(rb"ORC([\x00-\x08]|.{1,32}\x00)", "binary.columnar", "orc_shards"),
+    "excel": Format(rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "binary.excel", "shards"),
+    "sequencefile": Format(rb"SEQ\x06", "binary.sequence_files", "shards"),
+    "zip": Format(rb"PK(\x03\x04|\x05\x06)", "folders.archives", "shards"),  # .xlsx too
 }
 
 
@@ -62,7 +62,8 @@ def cut(source: Source, shard_bytes: int = SHARD_BYTES) -> Sequence[Shard]:
         return _shards(format_, source)
     if layout is None or isinstance(layout.parser, Quoted):
         return [WholeFile(source)]
-    return [LineRange(layout, start, min(start + shard_bytes, size)) for start in range(0, size, shard_bytes)]
+    later = dataclasses.replace(layout, source=source.unobserved)
+    return [LineRange(later if at else layout, at, min(at + shard_bytes, size)) for at in range(0, size, shard_bytes)]
 
 
 def line_layout(source: Source) -> LineLayout | None:

@@ -4,14 +4,15 @@ import itertools
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any, Self
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.readers.documents import Document, group
-from bayesmill.corpus.readers.folders import (
+from bayesmill.corpus.readers.description import NO_COLUMNS, ColumnNames, Description, Observer
+from bayesmill.corpus.readers.folders.documents import Document, describe, group
+from bayesmill.corpus.readers.folders.listing import (
     SAMPLE_BYTES,
     Parts,
     holds_records,
@@ -32,11 +33,23 @@ from bayesmill.errors import BayesmillError
 class Corpus:
     parts: Sequence[Source | Shard]  # files of records, and shards of documents
     shards: Sequence[Shard]
+    observer: Observer = field(default_factory=Observer)
 
     @classmethod
-    def of(cls, parts: Iterable[Source | Shard]) -> Self:
+    def of(cls, parts: Iterable[Source | Shard], observer: Observer | None = None) -> Self:
         parts = list(parts)
-        return cls(parts, list(_cut_all(parts)))
+        return cls(parts, list(_cut_all(parts)), observer or Observer())
+
+    def describe(self) -> Description | None:
+        """How the first file with records is read. None if there is none, or if it is a stream that is still unread.
+
+        It costs nothing once this process has read the corpus, and else a batch.
+        """
+        for source in self.sources:
+            if self.observer.description or source.size is None:
+                break
+            next(filter(len, self.of([replace(source, observer=self.observer)]).batches()), None)
+        return self.observer.description
 
     @property
     def sources(self) -> list[Source]:
@@ -67,13 +80,23 @@ class Corpus:
                 if isinstance(part, Source) and part.size is None:
                     with open_stream(part) as stream:
                         parts[at] = spool(stream, part, Path(folder) / str(at))
-            yield self.of(parts)
+            yield self.of(parts, self.observer)
 
 
 def open_corpus(
-    inputs: Sequence[str], options: ReadOptions, *, labelled: bool, outputs: Sequence[str | None] = ()
+    inputs: Sequence[str],
+    options: ReadOptions,
+    *,
+    labelled: bool,
+    outputs: Sequence[str | None] = (),
+    remembered: ColumnNames = NO_COLUMNS,
+    whole_rows: bool = False,
 ) -> Corpus:
-    """Without `labelled`, records have ids in place of labels. The command's `outputs` must not replace its files."""
+    """Without `labelled`, records have ids in place of labels. The command's `outputs` must not replace its files.
+
+    A model's `remembered` columns are used where a file has them and the options name no others.
+    With `whole_rows`, labelled batches of tables keep all their columns.
+    """
     if not inputs:
         raise BayesmillError("no input was given: name a file or a folder, or - for standard input")
     found = [item for given in map(str, inputs) for path in _expand(given) for item in _find(path, options, labelled)]
@@ -81,11 +104,20 @@ def open_corpus(
         name = Path(output).resolve().name  # documents of other names are too many to look at
         at_risk = (item.path for item in found if isinstance(item, Source) or item.path.endswith(name))
         storage.protect_inputs(output, itertools.chain(inputs, at_risk))
+    observer = Observer(len(found) - 1 if found and isinstance(found[0], Source) else 0)
+    first = next((item for item in found if not isinstance(item, Source) or item.size != 0), None)
+    if isinstance(first, Document):
+        describe(str(inputs[0]), [item for item in found if isinstance(item, Document)], labelled, observer)
     parts: list[Source | Shard] = []
     for kind, run in itertools.groupby(found, type):
         items: list[Any] = list(run)
-        parts += items if kind is Source else group(items, _size, options, labelled)
-    return Corpus.of(parts)
+        if kind is Document:
+            parts += group(items, _size, options, labelled)
+            continue
+        for item in items:
+            own = observer if item is first else None
+            parts.append(replace(item, remembered=remembered, whole_rows=whole_rows, observer=own))
+    return Corpus.of(parts, observer)
 
 
 def _expand(given: str) -> list[str]:

@@ -13,14 +13,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers.delimited import Delimited
-from bayesmill.corpus.readers.fasttext import FASTTEXT_MARK
 from bayesmill.corpus.readers.formats import read_stream, text_layout
-from bayesmill.corpus.readers.layout import LineLayout
-from bayesmill.corpus.readers.lines import parse_block
-from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.readers.labels import FASTTEXT_MARK
+from bayesmill.corpus.readers.layout.line_layout import LineLayout
 from bayesmill.corpus.readers.source import RECORD_LIMIT, Source
 from bayesmill.corpus.readers.streams import BadLine, reading, stream_of
+from bayesmill.corpus.readers.text.delimited import Delimited
+from bayesmill.corpus.readers.text.lines import parse_block
+from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records.batch import Batch
 
 _FIELD_END = re.compile(rb"[\t\x01,;:\r\n]")

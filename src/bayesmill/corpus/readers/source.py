@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Protocol
+from typing import Protocol, Self
 from urllib.parse import unquote
 
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.description import NO_COLUMNS, ColumnNames, Observer
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.corpus.storage import shown
 from bayesmill.errors import BayesmillError
@@ -43,6 +44,15 @@ class Source:
     options: ReadOptions
     labelled: bool
     copy_of: str | None = None  # the stream that this temporary file holds
+    label: str | None = None  # of all its records, if the file is a class
+    remembered: ColumnNames = NO_COLUMNS  # a model's columns, to be used if the file has them
+    whole_rows: bool = False  # whether labelled batches keep all of a table's columns
+    observer: Observer | None = field(default=None, compare=False)
+
+    @property
+    def unobserved(self) -> Self:
+        """For all shards but the first, so that what is reported does not depend on which thread is quickest."""
+        return replace(self, observer=None)
 
     @property
     def name(self) -> str:
@@ -54,7 +64,9 @@ class Source:
 
     @property
     def partitions(self) -> dict[str, str]:
-        """The columns that `key=value` folders around the file stand for."""
+        """The columns that `key=value` folders around the file stand for, or else the class that it is."""
+        if self.label:
+            return {"label": self.label}
         found: dict[str, str] = {}
         for folder in reversed(PurePath(self.copy_of or self.path).parent.parts):
             if not (match := PARTITION.fullmatch(folder)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bayesmill.corpus import Corpus, Shard, Source, storage
-from bayesmill.corpus.readers.documents import Documents
+from bayesmill.corpus.readers.folders.documents import Documents
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.cluster.work import Gathering, Job, packed, portable, unpacked
 from bayesmill.progress import progress

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bayesmill.corpus import Corpus, storage
-from bayesmill.corpus.readers.sequence_files import byte_ranges, second_parts
+from bayesmill.corpus.readers.binary.sequence_files import byte_ranges, second_parts
 from bayesmill.corpus.records.batch import Batch, Coded
 from bayesmill.corpus.records.strings import coded, repeated
 from bayesmill.corpus.sequence_files.reader import open_sequence_file

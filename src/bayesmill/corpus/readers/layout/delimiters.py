@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from bayesmill.corpus.readers.delimited import Delimited
-from bayesmill.corpus.readers.headers import has_usual_header
-from bayesmill.corpus.readers.quoted import Quoted
-from bayesmill.corpus.readers.samples import SAMPLE_ROWS, column, is_sentence, sampled, usual_width
+from bayesmill.corpus.readers.layout.headers import has_usual_header
+from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, column, is_sentence, sampled, usual_width
 from bayesmill.corpus.readers.source import Source
+from bayesmill.corpus.readers.text.delimited import Delimited
+from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.progress import note
 
 TableParser: TypeAlias = Delimited | Quoted

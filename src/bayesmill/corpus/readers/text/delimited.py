@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmill.corpus.readers.columns import Columns
-from bayesmill.corpus.readers.rows import Rows, distinct_names
+from bayesmill.corpus.readers.layout.columns import Columns
+from bayesmill.corpus.readers.rows import Rows
 from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Cells, Strings
 from bayesmill.corpus.records.scanner import QUOTE, is_blank, split_fields, split_lines
@@ -28,10 +28,17 @@ class Delimited:
             fields = [field.take(kept) for field in fields]
 
         def table() -> dict[str, Cells]:
-            return dict(zip(distinct_names(columns.names or ()), fields, strict=True))
+            return dict(zip(columns.table_names, fields, strict=True))
 
         first = self._explain(lines, malformed[0], columns) if len(malformed) else None
-        return Rows(dict(enumerate(fields)), kept, table if columns.names else None, len(malformed), first)
+        return Rows(
+            "tsv",
+            dict(enumerate(fields)),
+            kept,
+            table if columns.names or columns.label is not None else None,
+            len(malformed),
+            first,
+        )
 
     def _explain(self, lines: Strings, line: int, columns: Columns) -> BadLine:
         found, between = lines[line].count(self.delimiter) + 1, spelled(self.delimiter)

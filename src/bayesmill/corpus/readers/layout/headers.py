@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.readers.samples import Sample, clean, column, is_number, is_sentence, usual_width, word_count
+from bayesmill.corpus.readers.layout.samples import (
+    Sample,
+    clean,
+    column,
+    is_number,
+    is_sentence,
+    usual_width,
+    word_count,
+)
 
 LABEL_NAMES = ("label", "category", "class", "类别", "标签")
 TEXT_NAMES = ("text", "content", "review", "sentence", "正文", "内容")

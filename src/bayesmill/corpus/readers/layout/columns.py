@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bayesmill.corpus.readers.headers import (
+from bayesmill.corpus.readers.layout.headers import (
     LABEL_NAMES,
     TEXT_NAMES,
     expected_names,
@@ -14,7 +14,7 @@ from bayesmill.corpus.readers.headers import (
     starts_with_column_numbers,
     starts_with_title,
 )
-from bayesmill.corpus.readers.samples import (
+from bayesmill.corpus.readers.layout.samples import (
     NAME_WORDS,
     Sample,
     clean,
@@ -39,6 +39,21 @@ class Columns:
     text: tuple[int, ...]
     label: int | None = None
     id: int | None = None
+    class_names: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def known_as(self) -> Sequence[str]:
+        """The names that messages show and a model remembers. A position holds only for files of the same width."""
+        return self.names or [f"column {at} of {self.width}" for at in range(1, self.width + 1)]
+
+    @property
+    def table_names(self) -> list[str]:
+        """Distinct names under which to write the columns back."""
+        roles = {} if self.label is None else {self.label: "label", self.text[0]: "text" * (len(self.text) == 1)}
+        distinct: dict[str, None] = {}
+        for position, name in enumerate(self.names or [roles.get(at, "") for at in range(self.width)], 1):
+            distinct[f"{name or 'column'} {position}" if not name or name in distinct else name] = None
+        return list(distinct)
 
     @property
     def used(self) -> list[int]:
@@ -71,12 +86,15 @@ def choose_columns(rows: Sample, source: Source, exact_width: bool = False) -> t
 def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Columns:
     options, known = source.options, [*names, *source.partitions]
     text = [_position(name, known, "--text-column", source) for name in options.text_column]
+    remembered = [find_name([clean(name).casefold()], known) for name in source.remembered.text]
+    if not text and None not in remembered:
+        text = [at for at in remembered if at is not None]
     id_ = _position(options.id_column, known, "--id-column", source) if options.id_column else find_name(["id"], names)
     label = None
     if source.labelled and options.label_column:
         label = _position(options.label_column, known, "--label-column", source)
     elif source.labelled:
-        label = find_name(LABEL_NAMES, _without(text, known))
+        label = find_name([*filter(None, [source.remembered.label.casefold()]), *LABEL_NAMES], _without(text, known))
     if not text and (usual := find_name(TEXT_NAMES, _without([label], names))) is not None:
         text = [usual]
     taken = (*text, id_, label if source.labelled else find_name(LABEL_NAMES, names))

@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.readers.documents import Document
-from bayesmill.corpus.readers.rows import UNSAFE_IN_LABELS
+from bayesmill.corpus.readers.folders.documents import Document
+from bayesmill.corpus.readers.labels import UNSAFE_IN_LABELS
 from bayesmill.corpus.readers.source import PARTITION
 from bayesmill.errors import BayesmillError
 from bayesmill.progress import note

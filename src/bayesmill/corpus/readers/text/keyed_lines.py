@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from bayesmill.corpus.readers.layout import LineLayout
-from bayesmill.corpus.readers.lines import parse_block
+from bayesmill.corpus.readers.layout.line_layout import LineLayout
 from bayesmill.corpus.readers.streams import BadLine, read_lines
+from bayesmill.corpus.readers.text.lines import parse_block
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.scanner import split_fields, split_lines
 from bayesmill.corpus.records.strings import as_lines

@@ -10,10 +10,10 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers.columns import Columns, choose_columns
-from bayesmill.corpus.readers.headers import has_usual_header
-from bayesmill.corpus.readers.rows import Rows, distinct_names, to_batch
-from bayesmill.corpus.readers.samples import SAMPLE_ROWS, Sample, sampled
+from bayesmill.corpus.readers.layout.columns import Columns, choose_columns
+from bayesmill.corpus.readers.layout.headers import has_usual_header
+from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, Sample, sampled
+from bayesmill.corpus.readers.rows import Rows, to_batch
 from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Batch, Cells, Strings
@@ -107,8 +107,7 @@ def _plain(cell: Any) -> Any:
 
 def _rows(rows: Sequence[Sequence[Any]], lines: Sequence[int], columns: Columns) -> Rows:
     def table() -> dict[str, Cells]:
-        names = distinct_names(columns.names or ("",) * columns.width)
-        return {name: [row[at] for row in rows] for at, name in enumerate(names)}
+        return {name: [row[at] for row in rows] for at, name in enumerate(columns.table_names)}
 
     fields = {at: Strings.of(as_text(row[at]) for row in rows) for at in columns.used}
-    return Rows(fields, np.array(lines, np.int64), table)
+    return Rows("excel", fields, np.array(lines, np.int64), table)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmill.corpus.readers.columns import Columns
+from bayesmill.corpus.readers.labels import FASTTEXT_MARK
+from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.rows import Rows
 from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.scanner import SPACE, as_array, find_byte, split_lines, starts_with
 from bayesmill.kernel import Array, inline, kernel
-
-FASTTEXT_MARK = "__label__"
 
 # Unicode's other spaces, as the numbers that their UTF-8 spells.
 _NO_BREAK, _EN_QUAD, _HAIR, _NARROW, _IDEOGRAPHIC = (
@@ -33,7 +32,7 @@ class FastText:
         if len(malformed):
             rule = f"a line must start or end with its one {FASTTEXT_MARK}NAME"
             first = BadLine(malformed[0], f"{rule}; this has {marks[malformed[0]]}: fix it")
-        return Rows({0: labels.take(kept), 1: texts.take(kept)}, kept, None, len(malformed), first)
+        return Rows("fasttext", {0: labels.take(kept), 1: texts.take(kept)}, kept, None, len(malformed), first)
 
 
 @kernel

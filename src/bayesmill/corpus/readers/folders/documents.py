@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.description import Description, Observer
 from bayesmill.corpus.readers.source import BATCH_BYTES, FILES_A_SHARD, RECORD_LIMIT, SHARD_BYTES, TOO_LONG
 from bayesmill.corpus.readers.streams import BadLine, check_marks, compressor_of, decompressed, reading, to_utf8
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
@@ -69,6 +70,11 @@ class Documents:
             return to_utf8(content, self.options).removeprefix(codecs.BOM_UTF8)
         except BadLine as bad:
             raise BayesmillError(f"{path}, line {bad.line + 1}: {bad.problem}") from None
+
+
+def describe(name: str, documents: Sequence[Document], labelled: bool, observer: Observer) -> None:
+    labels = list(dict.fromkeys(document.label for document in documents))
+    observer.observe(name, Description("folders"), labels if labelled else None)
 
 
 def group(

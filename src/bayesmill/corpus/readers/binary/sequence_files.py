@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesmill.corpus.readers.columns import Columns
+from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.rows import Rows, to_batch
 from bayesmill.corpus.readers.source import SHARD_BYTES, Shard, Source
 from bayesmill.corpus.readers.streams import BadLine, each_to_utf8
@@ -46,7 +46,7 @@ class TextShard:
             ends = np.select([slashes > 1, slashes == 0], [second.ends, keys.ends], starts)  # /NAME has no label
             fields[_LABEL] = Strings(keys.data, starts, ends)
         columns = Columns(None, 3, (_TEXT,), _LABEL if self.source.labelled else None, _KEY if has_keys else None)
-        return to_batch(Rows(fields, np.arange(len(records.keys))), columns, self.source)
+        return to_batch(Rows("sequencefile", fields, np.arange(len(records.keys))), columns, self.source)
 
     def _decoded(self, texts: Strings) -> Strings:
         """Text is meant to be UTF-8, but Mahout fills it with the bytes of any file."""
@@ -56,7 +56,9 @@ class TextShard:
 
 
 def shards(source: Source) -> Sequence[Shard]:
-    return [TextShard(source, start, size) for start, size in byte_ranges(source.size or 0)]
+    return [
+        TextShard(source.unobserved if start else source, start, size) for start, size in byte_ranges(source.size or 0)
+    ]
 
 
 def byte_ranges(size: int) -> list[tuple[int, int]]:

@@ -2,17 +2,18 @@
 
 import dataclasses
 import functools
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers.columns import Columns, named_columns
-from bayesmill.corpus.readers.rows import Rows, distinct_names, to_batch
+from bayesmill.corpus.readers.layout.columns import Columns, named_columns
+from bayesmill.corpus.readers.rows import Rows, to_batch
 from bayesmill.corpus.readers.source import BATCH_BYTES, SHARD_BYTES, Source
 from bayesmill.corpus.readers.streams import BadLine, each_to_utf8
 from bayesmill.corpus.records.arrow import from_arrow
@@ -24,6 +25,7 @@ _BATCH_ROWS = 1 << 15
 
 @dataclass(frozen=True)
 class _Piece:
+    format: ClassVar[str]
     source: Source
     columns: Columns
     size: int
@@ -32,19 +34,19 @@ class _Piece:
     def _wanted(self) -> list[str] | None:
         """Training reads only the columns that it uses. Prediction may write all of them back."""
         names = self.columns.names or ()
-        return [names[at] for at in self.columns.used] if self.source.labelled else None
+        return [names[at] for at in self.columns.used] if self.source.labelled and not self.source.whole_rows else None
 
     def _batch(self, table: pa.RecordBatch, first_row: int, located: bool, share: float) -> Batch:
         names, rows = self.columns.names or (), np.arange(first_row, first_row + len(table)) + 1
 
         def own_columns() -> dict[str, Any]:
-            return dict(zip(distinct_names(names), table.columns, strict=True))
+            return dict(zip(self.columns.table_names, table.columns, strict=True))
 
         try:
             used = {at: table.column(table.schema.get_all_field_indices(names[at])[0]) for at in self.columns.used}
             fields = {at: self._text(column, first_row) for at, column in used.items()}
             place_of = np.asarray if located else None
-            batch = to_batch(Rows(fields, rows, own_columns), self.columns, self.source, place_of)
+            batch = to_batch(Rows(self.format, fields, rows, own_columns), self.columns, self.source, place_of)
         except BadLine as bad:
             raise self.source.error(bad.problem, f"row {bad.line}") from None
         return dataclasses.replace(batch, source_bytes=round(self.size * share))
@@ -64,6 +66,7 @@ class _Piece:
 
 @dataclass(frozen=True)
 class RowGroups(_Piece):
+    format = "parquet"
     groups: range
     first_row: int
     rows: int
@@ -82,6 +85,8 @@ class RowGroups(_Piece):
 class Stripes(_Piece):
     """All of an ORC file, since Arrow does not tell at which row a stripe starts."""
 
+    format = "orc"
+
     def batches(self, located: bool = False) -> Iterator[Batch]:
         with _orc(self.source) as file:
             row = 0
@@ -97,6 +102,7 @@ class Stripes(_Piece):
 def parquet_shards(source: Source) -> Sequence[RowGroups]:
     with _parquet(source) as file:
         columns = named_columns(file.schema_arrow.names, source)
+        columns = dataclasses.replace(columns, class_names=_class_names(file.schema_arrow, columns))
         groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
     total = sum(group.total_byte_size for group in groups)
     enough = max(SHARD_BYTES, total // 256)  # each shard parses the whole footer
@@ -108,8 +114,16 @@ def parquet_shards(source: Source) -> Sequence[RowGroups]:
             shards.append(
                 RowGroups(source, columns, stored, range(first, after), first_row, rows, _batch_rows(rows, size))
             )
-            first, first_row, rows, size = after, first_row + rows, 0, 0
+            source, first, first_row, rows, size = source.unobserved, after, first_row + rows, 0, 0
     return shards
+
+
+def _class_names(schema: pa.Schema, columns: Columns) -> tuple[tuple[str, str], ...]:
+    """Hugging Face stores classes as numbers, and their names in the file's metadata."""
+    with suppress(LookupError, TypeError, ValueError, AttributeError):
+        feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][schema.names[columns.label]]
+        return tuple((str(number), str(name)) for number, name in enumerate(feature.get("feature", feature)["names"]))
+    return ()
 
 
 def orc_shards(source: Source) -> Sequence[Stripes]:

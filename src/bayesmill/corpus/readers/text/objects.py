@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.readers.columns import Columns, named_columns
+from bayesmill.corpus.readers.layout.columns import Columns, named_columns
+from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS
 from bayesmill.corpus.readers.rows import Rows, to_batch
-from bayesmill.corpus.readers.samples import SAMPLE_ROWS
 from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Batch, Cells, Strings
@@ -36,8 +36,8 @@ class JsonLines:
 
         fields = self._parse_regular(data, columns, lines.take(filled))
         if fields is None:
-            return _rows(parsed(), filled.tolist(), columns)
-        return Rows(fields, filled, lambda: _table(parsed(), columns))
+            return _rows("jsonl", parsed(), filled.tolist(), columns)
+        return Rows("jsonl", fields, filled, lambda: _table(parsed(), columns))
 
     def _parse_regular(self, data: bytes, columns: Columns, lines: Strings) -> dict[int, Strings] | None:
         """Arrow is fast, but wants one type in a column and cannot say which line it objects to."""
@@ -106,13 +106,13 @@ def read_array(text: str, source: Source, located: bool) -> Iterator[Batch]:
     for start in range(0, len(values), _ARRAY_BATCH):
         some = values[start : start + _ARRAY_BATCH]
         try:
-            rows = _rows(some, range(start + 1, start + 1 + len(some)), columns)
+            rows = _rows("json", some, range(start + 1, start + 1 + len(some)), columns)
             yield to_batch(rows, columns, source, np.asarray if located else None)
         except BadLine as bad:
             raise source.error(bad.problem, f"record {bad.line}") from None
 
 
-def _rows(values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows:
+def _rows(format_: str, values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows:
     names = columns.names or ()
     text_keys = [names[at] for at in columns.text if at < columns.width]
     problems = [_problem_with(value, text_keys) for value in values]
@@ -120,7 +120,7 @@ def _rows(values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows
     fields = {at: Strings.of(as_text(value.get(names[at])) for value in objects) for at in columns.used}
     kept = np.array([line for line, problem in zip(lines, problems, strict=True) if not problem], np.int64)
     first = next((BadLine(line, problem) for line, problem in zip(lines, problems, strict=True) if problem), None)
-    return Rows(fields, kept, lambda: _table(objects, columns), len(values) - len(objects), first)
+    return Rows(format_, fields, kept, lambda: _table(objects, columns), len(values) - len(objects), first)
 
 
 def _problem_with(value: Any, text_keys: list[str]) -> str | None:

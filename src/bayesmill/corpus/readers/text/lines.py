@@ -11,9 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers.layout import LineLayout, choose_layout
-from bayesmill.corpus.readers.objects import read_array
-from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.readers.layout.line_layout import LineLayout, choose_layout
 from bayesmill.corpus.readers.rows import to_batch
 from bayesmill.corpus.readers.source import BATCH_BYTES, Source
 from bayesmill.corpus.readers.streams import (
@@ -27,6 +25,8 @@ from bayesmill.corpus.readers.streams import (
     splits_at_line_feeds,
     to_utf8,
 )
+from bayesmill.corpus.readers.text.objects import read_array
+from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.corpus.records.scanner import count_line_feeds, split_lines
 from bayesmill.kernel import Array

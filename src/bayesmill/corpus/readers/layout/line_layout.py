@@ -6,16 +6,17 @@ import re
 from dataclasses import dataclass
 from typing import Protocol
 
-from bayesmill.corpus.readers.columns import Columns, choose_columns
-from bayesmill.corpus.readers.delimited import Delimited
-from bayesmill.corpus.readers.delimiters import choose_parser, sample_rows
-from bayesmill.corpus.readers.fasttext import FASTTEXT_MARK, FastText
-from bayesmill.corpus.readers.objects import describe_lines, parse_value
-from bayesmill.corpus.readers.quoted import Quoted
+from bayesmill.corpus.readers.labels import FASTTEXT_MARK
+from bayesmill.corpus.readers.layout.columns import Columns, choose_columns
+from bayesmill.corpus.readers.layout.delimiters import choose_parser, sample_rows
+from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS
 from bayesmill.corpus.readers.rows import Rows
-from bayesmill.corpus.readers.samples import SAMPLE_ROWS
 from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import BadLine, to_utf8
+from bayesmill.corpus.readers.text.delimited import Delimited
+from bayesmill.corpus.readers.text.fasttext import FastText
+from bayesmill.corpus.readers.text.objects import describe_lines, parse_value
+from bayesmill.corpus.readers.text.quoted import Quoted
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _EXCEL_HINT = re.compile(r"sep=.\r?\n")  # a first line that tells Excel the delimiter

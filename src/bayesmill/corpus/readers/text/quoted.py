@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmill.corpus.readers.columns import Columns
-from bayesmill.corpus.readers.delimited import spelled
-from bayesmill.corpus.readers.rows import Rows, distinct_names
+from bayesmill.corpus.readers.layout.columns import Columns
+from bayesmill.corpus.readers.rows import Rows
 from bayesmill.corpus.readers.source import RECORD_LIMIT
 from bayesmill.corpus.readers.streams import BadLine
+from bayesmill.corpus.readers.text.delimited import spelled
 from bayesmill.corpus.records.batch import Cells, Strings
 from bayesmill.corpus.records.scanner import CR, LF, QUOTE, SPACE, as_array, count_line_feeds, is_blank, mask_between
 from bayesmill.corpus.records.strings import as_lines
@@ -34,14 +34,21 @@ class Quoted:
         good = (widths == columns.width) & ~blank
         malformed = np.flatnonzero(~good & ~blank)
         whole = records.data[:finished] if good.all() else as_lines(records.take(good)).data
-        wanted = columns.used if columns.label is not None else list(range(columns.width))
+        wanted = list(range(columns.width))
         fields = self._fields(whole, columns.width, wanted)
 
         def table() -> dict[str, Cells]:
-            return dict(zip(distinct_names(columns.names or ()), fields.values(), strict=True))
+            return dict(zip(columns.table_names, fields.values(), strict=True))
 
         first = BadLine(lines[malformed[0]], self._problem(widths[malformed[0]], columns)) if len(malformed) else None
-        return Rows(fields, lines[good], table if columns.names else None, len(malformed), first), finished
+        return Rows(
+            "csv",
+            fields,
+            lines[good],
+            table if columns.names or columns.label is not None else None,
+            len(malformed),
+            first,
+        ), finished
 
     def _fields(self, records: Array, width: int, wanted: list[int]) -> dict[int, Strings]:
         import pyarrow

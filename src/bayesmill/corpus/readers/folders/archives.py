@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers import excel
-from bayesmill.corpus.readers.documents import group
-from bayesmill.corpus.readers.folders import SAMPLE_BYTES, Parts, holds_records, is_hidden, label_documents
+from bayesmill.corpus.readers.binary import excel
+from bayesmill.corpus.readers.folders.documents import describe, group
+from bayesmill.corpus.readers.folders.listing import SAMPLE_BYTES, Parts, holds_records, is_hidden, label_documents
 from bayesmill.corpus.readers.formats import read_stream
 from bayesmill.corpus.readers.source import RECORD_LIMIT, Shard, Source
 from bayesmill.corpus.readers.streams import reading, stream_of
@@ -51,9 +51,12 @@ class Archive:
         if holds_records(name, files, start_of, options, labelled):
             for path, member in members.items():
                 with archive.open(member) as file:
-                    yield from read_stream(stream_of(file), Source(path, None, options, labelled), located)
+                    source = dataclasses.replace(self.source, path=path, size=None, copy_of=None)
+                    yield from read_stream(stream_of(file), source, located)
         else:
             documents = label_documents(name, files, options, labelled)
+            if self.source.observer:
+                describe(name, documents, labelled, self.source.observer)
             for shard in group(documents, lambda path: members[path].file_size, options, labelled):
                 yield from shard.read(content_of)
 

@@ -1,0 +1,1 @@
+"""Folders and archives, and the documents in them."""
