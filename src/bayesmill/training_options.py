@@ -1,15 +1,19 @@
-"""The options of `train`, which are also the parameters of `Classifier`, and which method honours which."""
+"""The options of `train`, which are also the parameters of `Classifier`."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from bayesmill.errors import BayesmillError
-from bayesmill.options import check_options, flag_of, option
+from bayesmill.options import option
 
-CLASSIC = ("multinomial", "bernoulli", "complement")
-METHODS = ("auto", *CLASSIC, "embedding")
+METHODS = ("auto", "multinomial", "bernoulli", "complement", "embedding")
+# The options that not every method honours. Each method lists those that it does.
+METHOD_OPTIONS = frozenset(
+    {"alpha", "prior", "balance", "normalize_weights"}
+    | {"weighting", "sublinear_tf", "length_norm"}
+    | {"vectors", "unlabelled", "class_words", "similarity"}
+)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -59,17 +63,9 @@ class TrainOptions:
     similarity: float | None = option(None, "Least cosine that counts, for --method embedding.", least=0, most=1)
 
     def check(self) -> None:
-        """Refuse a value out of range, and any option that would be accepted and then do nothing."""
-        check_options(self)
+        """Refuse options that contradict each other. `methods.check_training` calls this, and checks the rest."""
         if self.alpha is not None and not 0 < self.alpha < float("inf"):
             raise BayesmillError("--alpha must be above 0, or one unseen word would rule a class out; try 0.01")
-        for field in dataclasses.fields(TrainOptions):
-            methods = _HONOURED_BY.get(field.name, METHODS)
-            if self.method not in methods and getattr(self, field.name) != field.default:
-                raise BayesmillError(
-                    f"--method {self.method} cannot honour {flag_of(field)}: leave it out, "
-                    f"or use --method {' or '.join(methods)}"
-                )
         has_vectors = self.vectors is not None or bool(self.unlabelled)
         for wrong, message in (
             (self.user_dictionary and self.tokenizer != "jieba", "--user-dictionary needs --tokenizer jieba"),
@@ -80,37 +76,9 @@ class TrainOptions:
             (self.vectors and self.unlabelled, "give --vectors or --unlabelled, not both"),
             (self.updatable and has_vectors, "a model made with word vectors cannot be --updatable"),
             (
-                self.updatable and self.reads_twice,
-                "length-normalised TF-IDF cannot be --updatable: add --no-length-norm, or use --method auto",
-            ),
-            (
                 self.tokenizer == "whitespace" and self.punctuation is False,
                 "--tokenizer whitespace takes tokens as they are: list unwanted punctuation in --stop-words",
             ),
         ):
             if wrong:
                 raise BayesmillError(message)
-
-    @property
-    def reads_twice(self) -> bool:
-        """A document's TF-IDF length depends on the final IDF, so that has to be counted first."""
-        return self.weighting == "tfidf" and self.length_norm is not False
-
-
-def honours(method: str, name: str) -> bool:
-    return method in _HONOURED_BY.get(name, METHODS)
-
-
-_HONOURED_BY = {
-    "alpha": (*CLASSIC, "embedding"),
-    "prior": ("auto", "multinomial", "bernoulli"),
-    "balance": ("auto", *CLASSIC),
-    "normalize_weights": ("complement",),
-    "weighting": ("multinomial", "complement"),
-    "sublinear_tf": ("multinomial", "complement"),
-    "length_norm": ("multinomial", "complement"),
-    "vectors": ("auto", "embedding"),
-    "unlabelled": ("auto", "embedding"),
-    "class_words": ("embedding",),
-    "similarity": ("embedding",),
-}

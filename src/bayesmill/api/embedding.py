@@ -50,7 +50,7 @@ def with_vectors(recipe: Recipe, reading: ReadOptions, jobs: int) -> Recipe:
         name, corpus = ", ".join(inputs), open_corpus(inputs, reading, labelled=False)
         tables = partial(_in_blocks, train_word2vec(corpus, _embed_options(options), jobs))
     if are_chinese(next(tables()).words) and analyzer.tokenizer == "unicode":
-        if options.method == "auto":
+        if recipe.method.extra_words:
             analyzer = replace(analyzer, extra_words=True)
         else:
             note("The vectors are for Chinese words, so the texts are cut with jieba.")

@@ -9,6 +9,7 @@ from typing import Any, Self
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts, Total, count_batches
 from bayesmill.errors import BayesmillError
+from bayesmill.methods import check_training
 from bayesmill.model import Model
 from bayesmill.model.labels import typed_labels
 from bayesmill.model.training import Recipe
@@ -36,14 +37,14 @@ class Learner:
 
     @classmethod
     def of_batches(cls, recipe: Recipe, batches: Iterable[Batch], jobs: int) -> Self:
-        count = partial(_count, list(batches) if recipe.options.reads_twice else batches, jobs)
+        count = partial(_count, list(batches) if recipe.reads_twice else batches, jobs)
         counts = count(recipe.plan)
-        can_add = not recipe.options.reads_twice and recipe.vectors is None
+        can_add = not recipe.reads_twice and recipe.vectors is None
         return cls.of_model(recipe.fit(counts, jobs, count), jobs, counts if can_add else None)
 
     @classmethod
     def empty(cls, recipe: Recipe, jobs: int) -> Self:
-        replace(recipe.options, updatable=True).check()
+        check_training(replace(recipe.options, updatable=True))
         return cls(recipe, None, _count([], jobs, recipe.plan), jobs)
 
     def add(self, batches: Iterable[Batch], label_type: str) -> None:

@@ -29,7 +29,7 @@ def train(
     corpus = open_corpus(inputs, reading, labelled=True, outputs=[output])
     with (
         model_output(output) as save,
-        corpus.repeatable() if recipe.options.reads_twice else nullcontext(corpus) as corpus,
+        corpus.repeatable() if recipe.reads_twice else nullcontext(corpus) as corpus,
     ):
         recipe = with_vectors(recipe, reading, local_threads(running))
         return save(recipe.train(partial(open_engine(running).count, corpus), local_threads(running)))

@@ -1,10 +1,18 @@
 """Operations on a table stored by rows: row r has the cells from `starts[r]` up to `starts[r + 1]`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Array, FloatArray, IntArray, inline, kernel
+
+
+class SparseMatrix(NamedTuple):
+    """In SciPy's CSR layout. Within a row, the columns rise."""
+
+    starts: IntArray
+    columns: IntArray
+    values: FloatArray
 
 
 def row_sums(starts: Array, values: Array) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bayesmill.options import check_options, option
-from bayesmill.training_options import METHODS, TrainOptions, honours
+from bayesmill.training_options import METHODS, TrainOptions
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,12 @@ class FoldOptions:
 
     def settings(self, base: TrainOptions) -> list[TrainOptions]:
         """Each method with each alpha. Beside a method that takes an alpha, one that takes none is tried once."""
+        from bayesmill.methods import method_named  # not at import, which `--help` waits for
+
         methods = dict.fromkeys(self.methods or [base.method])
-        smoothed = [method for method in methods if honours(method, "alpha")] or methods
+        smoothed = [
+            method for method in methods if method in METHODS and "alpha" in method_named(method).options
+        ] or methods
         return [
             replace(base, method=method, alpha=alpha)
             for method in methods

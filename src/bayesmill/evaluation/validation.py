@@ -66,7 +66,7 @@ def _fit_folds(engine: Engine, corpus: Corpus, folds: Folds, recipe: Recipe, cou
             counts.regroup([None if int(own) == fold else label for own, label in classes]), jobs, recount
         )
 
-    if recipe.options.reads_twice:  # each recount has every core, and a progress bar, to itself
+    if recipe.reads_twice:  # each recount has every core, and a progress bar, to itself
         return [fit(fold) for fold in range(folds.count)]
     models = []
     with progress("Fitting", folds.count) as advance:

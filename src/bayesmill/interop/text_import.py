@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Weighting
 from bayesmill.interop.text_rows import TextRows, read_rows
 from bayesmill.interop.words import PRIOR, UNKNOWN, Features, analyzer_named, distinct, features_of
 from bayesmill.kernel import Array
-from bayesmill.methods import Weights
+from bayesmill.methods import Weights, WeightTable
 from bayesmill.model import Model
 from bayesmill.progress import note
 
@@ -127,5 +128,5 @@ def _weights(features: Features, words: Array, classes: Array, logs: Array, prio
     starts = np.searchsorted(rows[cells], np.arange(len(keys) + 1))
     # The file has no frequencies; summed counts are in proportion to these.
     frequency = np.bincount(rows, np.expm1(values.clip(0, 30)), len(keys))
-    table = keys, names, frequency, starts, classes[cells]
-    return Weights.build(table, values[cells], priors, weighting=Weighting(), floor=floors)
+    table = WeightTable(keys, names, frequency, SparseMatrix(starts, classes[cells], values[cells]))
+    return Weights.build(table, priors, weighting=Weighting(), floor=floors)

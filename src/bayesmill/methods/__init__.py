@@ -1,7 +1,7 @@
-"""Counts to weights: one small module for each method."""
+"""Counts to weights: one module for each method."""
 
-from bayesmill.methods.choice import fit_weights
 from bayesmill.methods.fitting import Fitting
-from bayesmill.methods.weights import Weights
+from bayesmill.methods.method import Method, check_training, method_named
+from bayesmill.methods.weights import Weights, WeightTable
 
-__all__ = ["Fitting", "Weights", "fit_weights"]
+__all__ = ["Fitting", "Method", "WeightTable", "Weights", "check_training", "method_named"]

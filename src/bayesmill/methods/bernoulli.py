@@ -6,8 +6,11 @@ The bias is the score of a text that lacks every feature, so that a feature only
 import numpy as np
 
 from bayesmill.counts import UNIT, Counts, sparse
-from bayesmill.methods.classic import classic_weights
+from bayesmill.features import Weighting
+from bayesmill.features.weighting import BINARY
+from bayesmill.methods.classic import classic_weights, with_alpha
 from bayesmill.methods.fitting import Fitting
+from bayesmill.methods.method import Method
 from bayesmill.methods.weights import Weights
 
 
@@ -20,3 +23,11 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     all_absent += sparse.column_sums(counts.classes, absence, len(documents))
     values, floor = np.log1p(present / alpha) - absence, np.log(alpha / (documents + alpha))
     return classic_weights(counts, fitting, values, fitting.log_prior(counts) + all_absent, floor=floor)
+
+
+METHOD = Method(
+    options=frozenset({"alpha", "prior", "balance"}),
+    defaults=with_alpha,
+    weighting=lambda options: Weighting(BINARY),
+    fit=fit,
+)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesmill.counts import Counts, sparse
-from bayesmill.methods.classic import classic_weights, vocabulary_size
+from bayesmill.methods.classic import classic_weights, vocabulary_size, weighted_method
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights
 
@@ -20,3 +20,6 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
         total = sparse.column_sums(counts.classes, values, classes) + base.sum() + len(base) * floor
         scale = 1 / np.where(total > 0, total, 1)
     return classic_weights(counts, fitting, values, np.zeros(classes), floor=floor, base=base, scale=scale)
+
+
+METHOD = weighted_method(fit, "normalize_weights")

@@ -1,7 +1,7 @@
 """What a method is given besides the counts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ class Fitting:
     plan: CountPlan  # how the counts were made
     jobs: int = 1  # threads that a method may use, provided that its result does not depend on them
     vectors: Any = None  # word vectors, for the methods that take them
+    recount: Callable[[CountPlan], Counts] | None = None  # another pass over the corpus, for a method that reads twice
 
     @property
     def alpha(self) -> float:

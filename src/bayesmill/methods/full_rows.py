@@ -2,25 +2,23 @@
 
 import numpy as np
 
-from bayesmill.kernel import Array, kernel
+from bayesmill.counts.sparse import SparseMatrix
+from bayesmill.kernel import Array, Int32Array, kernel
 
 _MOST_GROWTH = 4  # so the table still follows the non-zero cells
 
 
 def fill_common_rows(
-    starts: Array, classes: Array, values: Array, lenders: Array, frequency: Array, width: int
-) -> tuple[Array, Array, Array, Array]:
-    """The table in the types that a model stores. `lenders` may be empty."""
-    starts, new_starts = np.asarray(starts, np.int64), np.empty(len(starts), np.uint32)
-    count = _place_rows(starts, frequency, width, new_starts)
-    old = classes, values, lenders
-    new = (
-        np.empty(count, np.uint16 if width <= 1 << 16 else np.uint32),
-        np.zeros(count, values.dtype),
-        np.full(count if len(lenders) else 0, -1, np.int32),
-    )
-    _copy_rows(starts, old, new_starts, width, new)
-    return new_starts, *new
+    matrix: SparseMatrix, lenders: Int32Array, frequency: Array, width: int
+) -> tuple[SparseMatrix, Int32Array]:
+    """The matrix in the types that a model stores, and its cells' `lenders`, which may be empty."""
+    old, starts = matrix._replace(starts=np.asarray(matrix.starts, np.int64)), np.empty(len(matrix.starts), np.uint32)
+    count = _place_rows(old.starts, frequency, width, starts)
+    classes = np.empty(count, np.uint16 if width <= 1 << 16 else np.uint32)
+    new = SparseMatrix(starts, classes, np.zeros(count, old.values.dtype))
+    new_lenders = np.full(count if len(lenders) else 0, -1, np.int32)
+    _copy_rows(old, lenders, width, new, new_lenders)
+    return new, new_lenders
 
 
 @kernel
@@ -34,9 +32,9 @@ def _place_rows(starts: Array, frequency: Array, width: int, new_starts: Array) 
 
 
 @kernel
-def _copy_rows(starts: Array, old: tuple[Array, ...], new_starts: Array, width: int, new: tuple[Array, ...]) -> None:
-    classes, values, lenders = old
-    new_classes, new_values, new_lenders = new
+def _copy_rows(old: SparseMatrix, lenders: Int32Array, width: int, new: SparseMatrix, new_lenders: Int32Array) -> None:
+    starts, classes, values = old
+    new_starts, new_classes, new_values = new
     for row in range(len(starts) - 1):
         first = np.int64(new_starts[row])
         is_full = new_starts[row + 1] - first == width

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesmill.counts import Counts, sparse
-from bayesmill.methods.classic import classic_weights, vocabulary_size
+from bayesmill.methods.classic import classic_weights, vocabulary_size, weighted_method
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights
 
@@ -14,3 +14,6 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     floor = np.log(alpha / (class_mass + alpha * vocabulary_size(counts)))
     mass /= alpha
     return classic_weights(counts, fitting, np.log1p(mass, out=mass), fitting.log_prior(counts), floor=floor)
+
+
+METHOD = weighted_method(fit, "prior")

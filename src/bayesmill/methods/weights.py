@@ -9,18 +9,35 @@ With x the document's values after `weighting`, `importance` and `norm`, and W t
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import Counts, sparse
+from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.features import Norm, Weighting
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, FloatArray, IntArray, UInt64Array
 from bayesmill.methods.full_rows import fill_common_rows
 
 COMMONNESS_STEPS = 4  # for each doubling of the document frequency
+
+
+class WeightTable(NamedTuple):
+    """The table W as a fit leaves it, with the features that its rows stand for."""
+
+    keys: UInt64Array  # sorted
+    names: Strings
+    document_frequency: Array
+    matrix: SparseMatrix  # features by classes
+    lenders: IntArray | None = None  # as in Weights
+
+    @classmethod
+    def of(cls, counts: Counts, values: FloatArray) -> Self:
+        """With a value for each cell of the counts."""
+        matrix = SparseMatrix(counts.starts, counts.classes, values)
+        return cls(counts.keys, counts.names, counts.document_frequency, matrix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +64,7 @@ class Weights:
     @classmethod
     def build(
         cls,
-        cells: Counts | tuple[Array, Strings, Array, Array, Array],
-        values: Array,
+        table: WeightTable,
         bias: Array,
         *,
         weighting: Weighting,
@@ -60,14 +76,11 @@ class Weights:
         importance: Array | None = None,
         base: Array | None = None,
         mixing: Array | None = None,
-        lenders: Array | None = None,
     ) -> Self:
-        """Weights for the cells of some Counts, or of (keys, names, document frequencies, starts, classes)."""
-        if isinstance(cells, Counts):
-            cells = cells.keys, cells.names, cells.document_frequency, cells.starts, cells.classes
-        keys, names, frequency, starts, classes = cells
-        starts, classes, values, lenders = fill_common_rows(
-            starts, classes, values, _or_empty(lenders, np.int32), frequency, len(bias)
+        """Weights in the types that a model stores. What is left out plays no part in the formula above."""
+        keys, names, frequency, matrix, lenders = table
+        (starts, classes, values), lenders = fill_common_rows(
+            matrix, _or_empty(lenders, np.int32), frequency, len(bias)
         )
         return cls(
             keys=keys,

@@ -10,18 +10,15 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
-from bayesmill.counts.selection import inverse_document_frequency
 from bayesmill.errors import BayesmillError
-from bayesmill.features import Norm, Vocabulary, Weighting
-from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM
-from bayesmill.methods import Fitting, fit_weights
+from bayesmill.methods import Fitting, Method, check_training, method_named
 from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model
 from bayesmill.model.schema import Schema
 from bayesmill.options import flag_of, pick_options
 from bayesmill.text import Analyzer
 from bayesmill.text.word_lists import read_dictionary, read_stop_words
-from bayesmill.training_options import CLASSIC, TrainOptions
+from bayesmill.training_options import TrainOptions
 
 MOST_UPDATABLE_CELLS = 100_000_000  # some 4 GB on disk
 _FLAGS = {field.name: flag_of(field) for field in dataclasses.fields(TrainOptions)}
@@ -29,12 +26,13 @@ _NOT_SETTINGS = {field.name for field in dataclasses.fields(Analyzer)} | {"vecto
 
 
 def analyzer_for(options: TrainOptions) -> Analyzer:
-    is_auto, by_script = options.method == "auto", options.tokenizer == "unicode"
+    """For options that have their method's defaults."""
+    by_script = options.tokenizer == "unicode"
     return Analyzer(
         tokenizer=options.tokenizer,
-        ngrams=int(options.ngrams or (2 if is_auto or by_script else 1)),
-        word_ngrams=is_auto or options.ngrams is not None or not by_script,
-        punctuation=is_auto and by_script if options.punctuation is None else bool(options.punctuation),
+        ngrams=int(options.ngrams or (2 if by_script else 1)),
+        word_ngrams=options.ngrams is not None or not by_script,
+        punctuation=bool(options.punctuation),
         stop_words=read_stop_words(options.stop_words),
         user_dictionary=read_dictionary(options.user_dictionary),
         drop_numbers=bool(options.drop_numbers),
@@ -54,11 +52,10 @@ class Recipe:
 
     @classmethod
     def of(cls, options: TrainOptions) -> Self:
-        options.check()
+        check_training(options)
         if options.prior is not None and options.prior not in ("data", "uniform"):
             options = replace(options, prior=parse_prior(options.prior))
-        if options.method in CLASSIC:
-            options = replace(options, alpha=float(options.alpha or 1))
+        options = method_named(options.method).defaults(options)
         return cls(options, analyzer_for(options))
 
     @classmethod
@@ -76,41 +73,31 @@ class Recipe:
         )
 
     @property
+    def method(self) -> Method:
+        return method_named(self.options.method)
+
+    @property
+    def reads_twice(self) -> bool:
+        return self.method.reads_twice(self.options)
+
+    @property
     def plan(self) -> CountPlan:
-        options = self.options
-        if options.method == "auto":
-            weighting = Weighting(LOGARITHM, unit_length=True, early=True)
-        elif options.method == "bernoulli" or options.weighting == "binary":
-            weighting = Weighting(BINARY, bool(options.length_norm))
-        else:
-            is_tfidf = options.weighting == "tfidf"
-            sublinear = is_tfidf if options.sublinear_tf is None else options.sublinear_tf
-            weighting = Weighting(LOGARITHM if sublinear else COUNT, bool(options.length_norm) and not is_tfidf)
+        options, method = self.options, self.method
         budget = None if options.updatable else options.max_cells
-        return CountPlan(self.analyzer, weighting, samples=options.method == "auto", max_cells=budget)
+        return CountPlan(self.analyzer, method.weighting(options), samples=method.samples, max_cells=budget)
 
     def train(self, count: Callable[[CountPlan], Counts], jobs: int = 1) -> Model:
-        """`count` passes over the corpus: once, or twice for length-normalised TF-IDF."""
+        """`count` passes over the corpus: once, unless the recipe `reads_twice`."""
         return self.fit(count(self.plan), jobs, count)
 
     def fit(self, counts: Counts, jobs: int = 1, recount: Callable[[CountPlan], Counts] | None = None) -> Model:
-        options, plan, importance = self.options, self.plan, None
+        options = self.options
         _check_counts(counts, options)
         budgeted = counts.within(options.max_cells)
         kept = select_features(budgeted, options)
         if len(counts.keys) and not len(kept.keys):
             raise BayesmillError("no feature is left: loosen --min-count, --max-df or --max-cells")
-        if options.weighting == "tfidf":
-            importance = inverse_document_frequency(kept)
-            if options.reads_twice:
-                assert recount is not None
-                plan = replace(plan, vocabulary=Vocabulary.of(kept.keys, importance), norm=Norm(2.0))
-                kept = _same_cells(recount(plan), kept)
-            else:
-                kept = replace(kept, mass=np.rint(kept.mass * kept.for_cells(importance)).astype(np.int64))
-        weights = fit_weights(kept, Fitting(options, plan, jobs, self.vectors))
-        if importance is not None:
-            weights = replace(weights, importance=importance)
+        weights = self.method.fit(kept, Fitting(options, self.plan, jobs, self.vectors, recount))
         if budgeted.budget_threshold > 1:
             weights = replace(weights, findings={**weights.findings, "budget_threshold": budgeted.budget_threshold})
         stored = counts if options.updatable else None
@@ -170,9 +157,3 @@ def _check_counts(counts: Counts, options: TrainOptions) -> None:
             f"an --updatable model holds at most {MOST_UPDATABLE_CELLS:,} cells, and this one has "
             f"{len(counts.classes):,}: leave --updatable out, or use --ngrams 1"
         )
-
-
-def _same_cells(second: Counts, first: Counts) -> Counts:
-    if not np.array_equal(second.keys, first.keys) or not np.array_equal(second.class_documents, first.class_documents):
-        raise BayesmillError("the input changed between the two passes that TF-IDF needs: train on files that stay put")
-    return second

@@ -9,8 +9,7 @@ import pytest
 from bayesmill import Classifier
 from bayesmill.counts import memory, sample
 from bayesmill.errors import BayesmillError
-from bayesmill.methods import fit_weights
-from bayesmill.methods.auto import narrowing
+from bayesmill.methods.auto import METHOD, narrowing
 from bayesmill.methods.auto.documents import hold_out
 from benchmarks.accuracy import Complement, Labelled, draw, measure
 
@@ -112,4 +111,4 @@ def test_a_fit_that_memory_cannot_hold_ends_in_a_message(invent, count, monkeypa
     monkeypatch.setattr(memory, "_WORTH_CHECKING", 0)
     monkeypatch.setattr(memory, "available_memory", lambda: 1 << 16)
     with pytest.raises(BayesmillError, match="--method complement"):
-        fit_weights(counts, fitting)
+        METHOD.fit(counts, fitting)

@@ -64,7 +64,7 @@ def test_a_held_out_document_leaves_its_neighbours_too(fitted):
 
 def test_folding_adds_the_view_to_the_weights(fitted):
     _, counts, _, view = fitted
-    (keys, names, frequency, starts, classes), values, lenders = view.fold(counts, counts.mass / UNIT, 0.5)
+    keys, names, frequency, (starts, classes, values), lenders = view.fold(counts, counts.mass / UNIT, 0.5)
     expected = dict.fromkeys(keys.tolist(), 0)
     for own_keys, table in (
         (counts.keys, dense(counts.starts, counts.classes, counts.mass / UNIT, 3)),

@@ -13,7 +13,7 @@ from bayesmill.features import Vocabulary, column_keys
 from bayesmill.interop.mahout.model_file import MahoutModel
 from bayesmill.interop.mahout.vectors import rows_of
 from bayesmill.kernel import Array
-from bayesmill.methods import Fitting, Weights, fit_weights
+from bayesmill.methods import Fitting, Weights, method_named
 from bayesmill.model import Model
 from bayesmill.text import Analyzer
 from bayesmill.training_options import TrainOptions
@@ -59,7 +59,7 @@ def fit_columns(
         sample=Sample.empty(),
         sketch=np.empty(0, np.uint64),
     )
-    weights = fit_weights(counts, Fitting(method, CountPlan()))
+    weights = method_named(method.method).fit(counts, Fitting(method, CountPlan()))
     weights.bias[:] = 0  # a uniform prior adds the same to every class, and Mahout adds nothing
     return weights, columns
 

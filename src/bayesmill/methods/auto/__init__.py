@@ -1,5 +1,25 @@
 """Self-tuned Naive Bayes: many readings of the counts, blended as the corpus's own held-out documents suggest."""
 
-from bayesmill.methods.auto.tuning import fit
+from dataclasses import replace
 
-__all__ = ["fit"]
+from bayesmill.features import Weighting
+from bayesmill.features.weighting import LOGARITHM
+from bayesmill.methods.auto.tuning import fit
+from bayesmill.methods.method import Method
+from bayesmill.training_options import TrainOptions
+
+
+def _defaults(options: TrainOptions) -> TrainOptions:
+    by_script = options.tokenizer == "unicode"
+    punctuation = True if options.punctuation is None and by_script else options.punctuation
+    return replace(options, ngrams=options.ngrams or 2, punctuation=punctuation)
+
+
+METHOD = Method(
+    options=frozenset({"prior", "balance", "vectors", "unlabelled"}),
+    defaults=_defaults,
+    weighting=lambda options: Weighting(LOGARITHM, unit_length=True, early=True),
+    samples=True,
+    extra_words=True,
+    fit=fit,
+)

@@ -13,11 +13,13 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import UNIT, Counts, sparse
+from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.kernel import Array
 from bayesmill.methods.auto.documents import Documents
 from bayesmill.methods.embedding.borrowing import Cells, borrow, stack
 from bayesmill.methods.embedding.neighbours import Lenders, Links
 from bayesmill.methods.fitting import Fitting
+from bayesmill.methods.weights import WeightTable
 
 NEIGHBOURS = 20
 LEAST_SIMILARITY = 0.2
@@ -109,10 +111,8 @@ class NeighbourView:
         left = rates.values - np.bincount(cells, leaving, len(rates.values))
         return pairs, rates._replace(values=left.clip(0))  # what rounding leaves is far below LEAST_SHARE
 
-    def fold(
-        self, counts: Counts, values: Array, weight: float
-    ) -> tuple[tuple[Array, Strings, Array, Array, Array], Array, Array]:
-        """The counts' cells and their `values`, with this view's added: what `Weights.build` takes, and the lenders."""
+    def fold(self, counts: Counts, values: Array, weight: float) -> WeightTable:
+        """The counts' cells and their `values`, with this view's added."""
         classes, words = len(self.before), np.argsort(self.keys)
         words = words[np.diff(self.evidence.starts)[words] > 0]
         added, unseen = self.evidence.take(words), words[~np.isin(words, self.word_of_row, kind="table")]
@@ -128,7 +128,9 @@ class NeighbourView:
         added = added._replace(values=added.values * weight, lenders=lenders)
         cells = own.plus(keys.searchsorted(self.keys[words]), added, classes)
         frequency = np.insert(counts.document_frequency, at, 0)
-        return (keys, names, frequency, cells.starts, cells.classes), cells.values, cells.lenders
+        return WeightTable(
+            keys, names, frequency, SparseMatrix(cells.starts, cells.classes, cells.values), cells.lenders
+        )
 
 
 def _by_length(links: Links, lengths: Array, word_of_row: Array) -> Links:

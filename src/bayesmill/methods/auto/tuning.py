@@ -20,7 +20,7 @@ from bayesmill.methods.auto.neighbours import NeighbourView
 from bayesmill.methods.auto.trials import choose_documents, choose_teachers, run_trials
 from bayesmill.methods.auto.views import NEIGHBOURS, Sizes
 from bayesmill.methods.fitting import Fitting
-from bayesmill.methods.weights import Weights
+from bayesmill.methods.weights import Weights, WeightTable
 
 _BYTES_A_UNIT = 12  # that a fit takes, for each byte of the sample and each cell
 
@@ -41,17 +41,14 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     tuning = tune(counts, fitting, log_prior, neighbours)
     values = blended_weights(counts, tuning.sizes, tuning.excerpt, tuning.blend.shares, fitting.jobs)
     share = float(tuning.blend.shares[NEIGHBOURS])
-    cells, values, lenders = neighbours.fold(counts, values, share) if neighbours else (counts, values, None)
     return Weights.build(
-        cells,
-        values,
+        neighbours.fold(counts, values, share) if neighbours else WeightTable.of(counts, values),
         log_prior,
         weighting=fitting.plan.weighting._replace(unit_length=False),
         norm=Norm(2.0, FLOOR),
         damping=tuning.blend.damping,
         findings=tuning.findings | (neighbours.findings(share) if neighbours else {}),
         mixing=tuning.mixing,
-        lenders=lenders,
     )
 
 

@@ -1,5 +1,5 @@
 """Naive Bayes in which related words share their evidence, through word vectors."""
 
-from bayesmill.methods.embedding.feng_wu import fit
+from bayesmill.methods.embedding.feng_wu import METHOD
 
-__all__ = ["fit"]
+__all__ = ["METHOD"]

@@ -9,12 +9,15 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import UNIT, Counts, sparse
 from bayesmill.counts.selection import ranks_in_class
+from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.errors import BayesmillError
+from bayesmill.features import Weighting
 from bayesmill.kernel import Array
 from bayesmill.methods.embedding.borrowing import Cells, borrow, stack
 from bayesmill.methods.embedding.neighbours import Lenders
 from bayesmill.methods.fitting import Fitting
-from bayesmill.methods.weights import Weights
+from bayesmill.methods.method import Method
+from bayesmill.methods.weights import Weights, WeightTable
 
 CLASS_WORDS = 300
 SIMILARITY = 0.5
@@ -48,17 +51,24 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     order = np.argsort(all_keys)
     all_keys, cells = all_keys[order], stack(parts).take(order)
     frequency = np.append(counts.document_frequency, 0)[lenders.vocabulary.find(all_keys)]
+    lent_by = _other_rows(cells, all_keys.searchsorted(counts.keys[cells.lenders]))
+    matrix = SparseMatrix(cells.starts, cells.classes, np.log(cells.values))
     return Weights.build(
-        (all_keys, Strings.of(names).take(order), frequency, cells.starts, cells.classes),
-        np.log(cells.values),
+        WeightTable(all_keys, Strings.of(names).take(order), frequency, matrix, lent_by),
         np.zeros(width),
         weighting=fitting.plan.weighting,
         findings={"vector_coverage": round(lenders.coverage, 4)},
         floor=floor,
-        lenders=_other_rows(cells, all_keys.searchsorted(counts.keys[cells.lenders])),
     )
 
 
 def _other_rows(cells: Cells, lender_rows: Array) -> Array:
     """A word does not borrow from itself."""
     return np.where(lender_rows == cells.for_cells(np.arange(len(cells.starts) - 1)), -1, lender_rows)
+
+
+METHOD = Method(
+    options=frozenset({"alpha", "vectors", "unlabelled", "class_words", "similarity"}),
+    weighting=lambda options: Weighting(),
+    fit=fit,
+)

@@ -1,0 +1,61 @@
+"""Method: all that the rest of the program knows of a way to classify."""
+
+import dataclasses
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bayesmill.counts import Counts
+from bayesmill.errors import BayesmillError
+from bayesmill.features import Weighting
+from bayesmill.methods.fitting import Fitting
+from bayesmill.methods.weights import Weights
+from bayesmill.options import check_options, flag_of
+from bayesmill.training_options import METHOD_OPTIONS, METHODS, TrainOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """Each name in `METHODS` is a module of this package, whose `METHOD` is one of these.
+
+    Attributes:
+        options: Those of `METHOD_OPTIONS` that it honours. The others are refused.
+        defaults: Fills in the options that the user left at None.
+        weighting: What a feature adds to the counts.
+        samples: Whether it needs a sample of the texts beside the counts.
+        reads_twice: Whether its fit calls `Fitting.recount`.
+        extra_words: With vectors for Chinese words, whether it takes those words beside the characters, not instead.
+        fit: Turns counts into weights.
+    """
+
+    options: frozenset[str]
+    defaults: Callable[[TrainOptions], TrainOptions] = lambda options: options
+    weighting: Callable[[TrainOptions], Weighting]
+    samples: bool = False
+    reads_twice: Callable[[TrainOptions], bool] = lambda options: False
+    extra_words: bool = False
+    fit: Callable[[Counts, Fitting], Weights]
+
+
+def method_named(name: str) -> Method:
+    """A method is imported only when it is used."""
+    method: Method = importlib.import_module(f"bayesmill.methods.{name}").METHOD
+    return method
+
+
+def check_training(options: TrainOptions) -> None:
+    """Refuse a value out of range, and any option that would be accepted and then do nothing."""
+    check_options(options)
+    method = method_named(options.method)
+    for field in dataclasses.fields(TrainOptions):
+        if field.name in METHOD_OPTIONS - method.options and getattr(options, field.name) != field.default:
+            others = [name for name in METHODS if field.name in method_named(name).options]
+            raise BayesmillError(
+                f"--method {options.method} cannot honour {flag_of(field)}: leave it out, "
+                f"or use --method {' or '.join(others)}"
+            )
+    options.check()
+    if options.updatable and method.reads_twice(options):
+        raise BayesmillError(
+            "length-normalised TF-IDF cannot be --updatable: add --no-length-norm, or use --method auto"
+        )
