@@ -22,7 +22,12 @@ _CHECKED_FROM = 8 + len(OPENING) + 8
 
 
 def pack(description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Iterator[bytes | memoryview]:
-    """The pieces of the file. Equal content gives equal bytes."""
+    """The pieces of a file. Equal content gives equal bytes.
+
+    Args:
+        description: Anything that JSON can hold.
+        arrays: Little-endian arrays of numbers, by name.
+    """
     header: dict[str, Any] = {"__metadata__": {"checksum": "0" * 8, "bayesmill": _json(description)}}
     pieces, offset = [], 0
     for name, array in sorted(arrays.items(), key=lambda item: (-item[1].itemsize, item[0])):  # keeps each aligned

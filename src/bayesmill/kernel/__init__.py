@@ -16,7 +16,7 @@ from bayesmill.kernel.arrays import (
     UInt64Array,
     aligned_zeros,
 )
-from bayesmill.kernel.calling import bind, inline, kernel
+from bayesmill.kernel.calling import bind, kernel
 from bayesmill.kernel.instructions import (
     DOUBLES,
     add_doubles,
@@ -27,6 +27,7 @@ from bayesmill.kernel.instructions import (
     store_word,
     trailing_zeros,
 )
+from bayesmill.kernel.registry import inline
 
 __all__ = [
     "DOUBLES",

@@ -1,6 +1,7 @@
-"""Keeps kernels' machine code on disk, and links it into the process.
+"""Keeps kernels' machine code on disk.
 
-There is one file for each kernel, argument types, processor and source text, so processes never edit each other's.
+There is one file for each kernel, signature, toolchain and source text, so processes never edit each other's. A file
+is read whole and can always be compiled again, so removing one harms no process.
 """
 
 import contextlib
@@ -8,27 +9,26 @@ import functools
 import hashlib
 import os
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any
 
-import llvmlite
-from llvmlite import binding as llvm
+import numpy as np
 
-from bayesmill.progress import note
+from bayesmill.errors import BayesmillError
+from bayesmill.kernel.frame import MachineCode, Signature
+from bayesmill.kernel.toolchain import fingerprint
 
 # The entries that this process has needed. A cluster task reports them, so that later tasks can be sent them.
 used_entries: set[str] = set()
 
-_HERE = Path(__file__).parent
-_linkers: list[Any] = []  # each owns the memory of one kernel
-
-
-class MachineCode(NamedTuple):
-    symbol: str
-    result_format: str  # for `struct`
-    object_file: bytes
+KEPT_DAYS = 30  # since a file's last use
+_DAY = 24 * 60 * 60
+_DIGEST_DIGITS = 24
+DIGEST_PATTERN = "[0-9a-f]" * _DIGEST_DIGITS  # for `glob`
 
 
 def cache_folders() -> Iterator[Path]:
@@ -36,101 +36,122 @@ def cache_folders() -> Iterator[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         yield Path(chosen)
     else:
-        yield _HERE / "__pycache__"
-        yield user_cache()
+        yield Path(__file__).with_name("__pycache__")
+        with contextlib.suppress(BayesmillError):
+            yield user_cache()
 
 
 def user_cache() -> Path:
-    from numba.misc.appdirs import user_cache_dir
+    """This user's folder for bayesmill's caches, which may not exist yet."""
+    from platformdirs import user_cache_path
 
-    return Path(user_cache_dir("bayesmill", appauthor=False))
+    try:
+        return user_cache_path("bayesmill", appauthor=False)
+    except RuntimeError:
+        raise BayesmillError("this user has no home folder to keep a cache in: set HOME") from None
 
 
-def entry_name(function: Callable[..., Any], argument_types: object) -> str:
-    identity = repr((_toolchain(), function.__qualname__, argument_types, _source_stamp(function.__module__)))
-    return f"{function.__name__}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.kernel"
+def digest(identity: object) -> str:
+    """The part of a cached file's name that stands for what it was made from."""
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:_DIGEST_DIGITS]
+
+
+def entry_name(function: Callable[..., Any], signature: Signature) -> str:
+    """The name of the file that holds `function` compiled for `signature`."""
+    source = _source_digests(function.__module__)
+    identity = fingerprint(), function.__qualname__, signature, list(_field_names(signature)), source
+    return f"{function.__name__}-{digest(identity)}.kernel"
 
 
 def read(name: str) -> MachineCode | None:
+    """The entry with this name, unless it is missing or damaged."""
     used_entries.add(name)
     for folder in cache_folders():
         with contextlib.suppress(OSError):
             stored = (folder / name).read_bytes()
-            if stored[:8] == _checksum(stored[8:]):
-                symbol, result_format, object_file = stored[8:].split(b"\n", 2)
+            if stored[:8] == _checksum(content := stored[8:]) and content:
+                mark_used(folder / name)
+                symbol, result_format, object_file = content.split(b"\n", 2)
                 return MachineCode(symbol.decode(), result_format.decode(), object_file)
     return None
 
 
 def write(name: str, code: MachineCode) -> None:
+    """Store an entry, if any of the folders can be written."""
     content = f"{code.symbol}\n{code.result_format}\n".encode() + code.object_file
     for folder in cache_folders():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            aside = folder / f"{name}.{os.getpid()}"
+            prune(folder, f"*-{DIGEST_PATTERN}.kernel*")
+            aside = folder / f"{name}.{os.urandom(8).hex()}"  # containers that share a folder may share a process id
             aside.write_bytes(_checksum(content) + content)
             aside.replace(folder / name)
             return
 
 
-def link(code: MachineCode) -> int:
-    """The address of the code's function. Each gets a linker of its own, since other processes chose its symbols."""
-    machine = _target().create_target_machine(opt=0, jit=True)
-    _linkers.append(linker := llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine))
-    linker.add_object_file(llvm.ObjectFileRef.from_data(code.object_file))
-    return int(linker.get_function_address(code.symbol))
+def mark_used(path: Path) -> None:
+    """Keep a file from being pruned. Many file systems do not record reads, so it is touched, at most once a day."""
+    with contextlib.suppress(OSError):
+        if path.stat().st_mtime < time.time() - _DAY:
+            os.utime(path)
 
 
 @functools.cache
-def announce_compilation() -> None:
-    note("Compiling for this machine; this happens once.")
+def prune(folder: Path, pattern: str) -> None:
+    """Remove the files that match `pattern` and have not been used for KEPT_DAYS. A process does this once.
+
+    Age is the only test, because other versions, installations and processors may share the folder.
+    """
+    oldest = time.time() - KEPT_DAYS * _DAY
+    for path in folder.glob(pattern):
+        with contextlib.suppress(OSError):
+            status = path.stat()
+            if max(status.st_mtime, status.st_atime) < oldest:  # other users can read a file, but not touch it
+                path.unlink()
 
 
 def _checksum(content: bytes) -> bytes:
     return b"%08x" % zlib.crc32(content)
 
 
-@functools.cache
-def _target() -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return llvm.Target.from_triple(llvm.get_process_triple())
+def _field_names(signature: Signature) -> Iterator[tuple[str, ...]]:
+    for described in signature:
+        match described:
+            case (kind, fields):
+                yield getattr(kind, "_fields", ())
+                yield from _field_names(fields)
 
 
 @functools.cache
-def _toolchain() -> str:
-    """All that decides the code of any kernel: the processor, LLVM, Python's object layout, and this package."""
-    chosen = [os.environ.get(f"NUMBA_{name}") for name in ("CPU_NAME", "CPU_FEATURES", "BOUNDSCHECK")]
-    host = None if all(chosen[:2]) else (llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
-    source = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.py")))).hexdigest()
-    return repr((chosen, host, llvm.get_process_triple(), llvmlite.__version__, object.__basicsize__, source))
-
-
-@functools.cache
-def _source_stamp(module_name: str) -> str:
-    """A digest of all that a module's kernels can freeze: its text, and what it imports from compiled modules."""
-    digest, pending, seen = hashlib.sha256(), [module_name], {module_name}
+def _source_digests(module_name: str) -> list[bytes]:
+    """Digests of all that a module's kernels can freeze: the module, and the compiled modules that it imports."""
+    digests, pending, seen = [], [module_name], {module_name}
     while pending:
         own_digest, imported = _read_module(pending.pop())
-        digest.update(own_digest)
+        digests.append(own_digest)
         pending += [name for name in imported if name not in seen]
         seen.update(imported)
-    return digest.hexdigest()
+    return digests
 
 
 @functools.cache
 def _read_module(module_name: str) -> tuple[bytes, list[str]]:
-    """A digest of its text and constants, and the compiled modules that it imports from."""
+    """A digest of its text and constants, and the compiled modules that it imports, or imports from."""
     module, imported = sys.modules[module_name], set()
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    content = hashlib.sha256(Path(str(module.__file__)).read_bytes())
     for name, value in sorted(vars(module).items()):
-        if name.isupper() and isinstance(value, int | float):
-            digest.update(f"{name}={value}".encode())
-        source = getattr(value, "__module__", None) if callable(value) else None
-        if source and source.startswith("bayesmill.") and _is_compiled(source):
-            imported.add(source)
-    return digest.digest(), sorted(imported)
+        if name.isupper() and isinstance(value, int | float | np.number):
+            content.update(f"{name}={value!r}".encode())
+        elif isinstance(value, ModuleType):
+            imported.add(value.__name__)
+        elif callable(value):
+            imported.add(str(getattr(value, "__module__", None)))
+    return content.digest(), sorted(filter(_is_compiled, imported))
 
 
 def _is_compiled(module_name: str) -> bool:
-    return not {"kernel", "inline", "NamedTuple"}.isdisjoint(vars(sys.modules[module_name]))
+    if not module_name.startswith("bayesmill."):
+        return False
+    names = vars(sys.modules[module_name])
+    # A package only exports, and its names depend on which of its modules have been imported so far.
+    return "__path__" not in names and not {"kernel", "inline", "NamedTuple"}.isdisjoint(names)

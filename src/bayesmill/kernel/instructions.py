@@ -1,14 +1,14 @@
 """Machine instructions that Numba does not offer. Only kernels can call them; `lowering` says what each becomes.
 
-None of them checks bounds: a buffer that they touch needs as much padding as they read or write.
+An array that they touch needs as much padding as they read or write. Only NUMBA_BOUNDSCHECK=1 checks that.
 """
 
 from typing import Any
 
 import numpy as np
 
-from bayesmill.kernel.arrays import Array
-from bayesmill.kernel.calling import inline
+from bayesmill.kernel.arrays import Array, Float64Array, FloatArray, UInt8Array
+from bayesmill.kernel.registry import inline
 
 DOUBLES = 8
 
@@ -17,19 +17,19 @@ def prefetch(array: Array, index: Any) -> Any:
     """Start loading `array[index]` into the cache. Any index is safe."""
 
 
-def load_word(array: Array, index: Any) -> Any:
+def load_word(array: UInt8Array, index: Any) -> Any:
     """The eight bytes at `array[index]`, as a little-endian uint64."""
 
 
-def store_word(array: Array, index: Any, word: Any) -> Any:
+def store_word(array: UInt8Array, index: Any, word: Any) -> Any:
     """Write eight bytes at `array[index]`."""
 
 
-def bytes_between(array: Array, index: Any, lowest: int, highest: int) -> Any:
+def bytes_between(array: UInt8Array, index: Any, lowest: int, highest: int) -> Any:
     """Bit i of the result says whether `lowest <= array[index + i] <= highest`, for 64 bytes at once."""
 
 
-def add_doubles(sums: Array, at: Any, values: Array, start: Any, factor: float) -> Any:
+def add_doubles(sums: Float64Array, at: Any, values: FloatArray, start: Any, factor: float) -> Any:
     """`sums[at:][:DOUBLES] += factor * values[start:][:DOUBLES]`, in float64, rounded as the plain loop would be."""
 
 

@@ -1,7 +1,7 @@
 """Several float32 values in one register, for kernels.
 
 Numba vectorises long loops only, and tuning is made of short ones: four logarithms, four folds, twenty classes. In a
-kernel, Lanes take +, -, * and / with numbers and with Lanes as wide. Indexes are flat, and nothing checks bounds.
+kernel, Lanes take +, -, * and / with numbers and with Lanes as wide. Indexes are flat, whatever an array's shape.
 """
 
 import math
@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesmill.kernel.arrays import Array, aligned_zeros
-from bayesmill.kernel.calling import inline
+from bayesmill.kernel.arrays import Float32Array, aligned_zeros
+from bayesmill.kernel.registry import inline
 
 LANES, WIDE = 4, 16
 Lanes: TypeAlias = Any
@@ -24,15 +24,15 @@ def lane(vector: Lanes, index: int) -> Any:
     """One of its numbers."""
 
 
-def load(array: Array, index: Any) -> Lanes:
-    """LANES values of a float32 array."""
+def load(array: Float32Array, index: Any) -> Lanes:
+    """LANES values from `array[index]` on."""
 
 
-def load_wide(array: Array, index: Any) -> Lanes:
-    """WIDE values of a float32 array."""
+def load_wide(array: Float32Array, index: Any) -> Lanes:
+    """WIDE values from `array[index]` on."""
 
 
-def store(array: Array, index: Any, vector: Lanes) -> Any:
+def store(array: Float32Array, index: Any, vector: Lanes) -> Any:
     """Write all its values."""
 
 
@@ -58,16 +58,19 @@ def split(vector: Lanes) -> Any:
 
 @inline
 def total(vector: Lanes) -> Any:
+    """The sum of LANES values."""
     return (lane(vector, 0) + lane(vector, 2)) + (lane(vector, 1) + lane(vector, 3))
 
 
 @inline
-def add_to(array: Array, index: Any, vector: Lanes) -> None:
+def add_to(array: Float32Array, index: Any, vector: Lanes) -> None:
+    """`array[index:][:LANES] += vector`."""
     store(array, index, load(array, index) + vector)
 
 
 @inline
-def add_to_wide(array: Array, index: Any, vector: Lanes) -> None:
+def add_to_wide(array: Float32Array, index: Any, vector: Lanes) -> None:
+    """`array[index:][:WIDE] += vector`."""
     store(array, index, load_wide(array, index) + vector)
 
 
@@ -81,8 +84,8 @@ def log(vector: Lanes) -> Lanes:
 
 
 @inline
-def dot_product(left: Array, left_at: int, right: Array, right_at: int, length: int) -> Any:
-    """`length` is a multiple of LANES, here and below."""
+def dot_product(left: Float32Array, left_at: int, right: Float32Array, right_at: int, length: int) -> Any:
+    """`left[left_at:][:length] @ right[right_at:][:length]`, where `length` is a multiple of LANES."""
     sums, wide_sums = lanes(0, 0, 0, 0), tiled(lanes(0, 0, 0, 0))
     for step in range(length // WIDE):
         wide_sums = wide_sums + load_wide(left, left_at + WIDE * step) * load_wide(right, right_at + WIDE * step)
@@ -92,7 +95,10 @@ def dot_product(left: Array, left_at: int, right: Array, right_at: int, length: 
 
 
 @inline
-def add_scaled(target: Array, target_at: int, source: Array, source_at: int, length: int, factor: float) -> None:
+def add_scaled(
+    target: Float32Array, target_at: int, source: Float32Array, source_at: int, length: int, factor: float
+) -> None:
+    """`target[target_at:][:length] += factor * source[source_at:][:length]`, where `length` is a multiple of LANES."""
     for step in range(length // WIDE):
         add_to_wide(target, target_at + WIDE * step, load_wide(source, source_at + WIDE * step) * factor)
     for step in range(length // WIDE * LANES, length // LANES):
@@ -100,8 +106,10 @@ def add_scaled(target: Array, target_at: int, source: Array, source_at: int, len
 
 
 def padded(length: int, multiple: int = LANES) -> int:
+    """`length`, rounded up to a multiple."""
     return -(-length // multiple) * multiple
 
 
-def zeros(*shape: int) -> Array:
+def zeros(*shape: int) -> Float32Array:
+    """Zeros that are aligned for wide vectors."""
     return aligned_zeros(shape, np.float32, 4 * WIDE)

@@ -31,8 +31,37 @@ register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kin
 _NARROW, _WIDE = _Vector(LANES), _Vector(WIDE)
 
 
+class _Memory:
+    """An array's items, as instructions address them: by flat index, and several at a time."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        self._context, self._builder = context, builder
+        self._array = context.make_array(kind)(context, builder, value)
+        self.item = context.get_data_type(kind.dtype)
+
+    def address(self, index: Any, pointee: Any) -> Any:
+        return self._builder.bitcast(self._builder.gep(self._array.data, [index]), pointee.as_pointer())
+
+    def load(self, index: Any, kind: Any) -> Any:
+        self._check_bounds(index, kind)
+        return self._builder.load(self.address(index, kind), align=self._size(self.item))
+
+    def store(self, index: Any, value: Any) -> None:
+        self._check_bounds(index, value.type)
+        self._builder.store(value, self.address(index, value.type), align=self._size(self.item))
+
+    def _check_bounds(self, index: Any, kind: Any) -> None:
+        if self._context.enable_boundscheck:
+            last = self._builder.add(index, _WORD((self._size(kind) - 1) // self._size(self.item)))
+            for place in index, last:
+                cgutils.do_boundscheck(self._context, self._builder, place, self._array.nitems)
+
+    def _size(self, kind: Any) -> int:
+        return int(self._context.get_abi_sizeof(kind))
+
+
 def _lowers(function: Callable[..., Any], result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], None]:
-    """The decorated function gets a builder and the arguments, an array as a pointer to its first item."""
+    """The decorated function gets a builder and the arguments, an array as a `_Memory`."""
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         def generic(self, given: Any, named: Any) -> Any:
@@ -42,7 +71,7 @@ def _lowers(function: Callable[..., Any], result: Any, *parameters: Any) -> Call
     def register(build: Callable[..., Any]) -> None:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             values = [
-                context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+                _Memory(context, builder, kind, value) if isinstance(kind, types.Array) else value
                 for kind, value in zip(signature.args, arguments, strict=True)
             ]
             built = build(builder, *values)
@@ -58,10 +87,6 @@ def _pair(kind: Any) -> Any:
     return types.UniTuple(kind, 2)
 
 
-def _at(builder: Any, array: Any, index: Any, pointee: Any) -> Any:
-    return builder.bitcast(builder.gep(array, [index]), pointee.as_pointer())
-
-
 def _shuffled(builder: Any, vector: Any, places: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, len(places))(list(places)))
 
@@ -72,41 +97,40 @@ def _repeated(builder: Any, value: Any, count: int) -> Any:
 
 
 @_lowers(instructions.prefetch, void, _GIVEN, int64)
-def _prefetch(builder: Any, array: Any, index: Any) -> None:
+def _prefetch(builder: Any, array: _Memory, index: Any) -> None:
     kind = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [_at(builder, array, index, _BYTE), _INT(0), _INT(3), _INT(1)])
+    builder.call(function, [array.address(index, _BYTE), _INT(0), _INT(3), _INT(1)])
 
 
 @_lowers(instructions.load_word, uint64, _GIVEN, int64)
-def _load_word(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_at(builder, array, index, _WORD), align=1)
+def _load_word(builder: Any, array: _Memory, index: Any) -> Any:
+    return array.load(index, _WORD)
 
 
 @_lowers(lanes.store, void, _GIVEN, int64, _GIVEN)
-def _store_vector(builder: Any, array: Any, index: Any, value: Any) -> None:
-    builder.store(value, _at(builder, array, index, value.type), align=4)
+def _store_vector(builder: Any, array: _Memory, index: Any, value: Any) -> None:
+    array.store(index, value)
 
 
 @_lowers(instructions.store_word, void, _GIVEN, int64, uint64)
-def _store_word(builder: Any, array: Any, index: Any, word: Any) -> None:
-    builder.store(word, _at(builder, array, index, _WORD), align=1)
+def _store_word(builder: Any, array: _Memory, index: Any, word: Any) -> None:
+    array.store(index, word)
 
 
 @_lowers(instructions.bytes_between, uint64, _GIVEN, int64, uint8, uint8)
-def _bytes_between(builder: Any, array: Any, index: Any, lowest: Any, highest: Any) -> Any:
-    block = builder.load(_at(builder, array, index, ir.VectorType(_BYTE, 64)), align=1)
+def _bytes_between(builder: Any, array: _Memory, index: Any, lowest: Any, highest: Any) -> Any:
+    block = array.load(index, ir.VectorType(_BYTE, 64))
     low, width = (_repeated(builder, byte, 64) for byte in (lowest, builder.sub(highest, lowest)))
     return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(block, low), width), _WORD)
 
 
 @_lowers(instructions.add_doubles, void, _GIVEN, int64, _GIVEN, int64, float64)
-def _add_doubles(builder: Any, sums: Any, at: Any, values: Any, start: Any, factor: Any) -> None:
+def _add_doubles(builder: Any, sums: _Memory, at: Any, values: _Memory, start: Any, factor: Any) -> None:
     doubles = ir.VectorType(ir.DoubleType(), DOUBLES)
-    target = _at(builder, sums, at, doubles)
-    block = builder.load(_at(builder, values, start, ir.VectorType(values.type.pointee, DOUBLES)), align=1)
+    block = values.load(start, ir.VectorType(values.item, DOUBLES))
     product = builder.fmul(builder.fpext(block, doubles), _repeated(builder, factor, DOUBLES))
-    builder.store(builder.fadd(builder.load(target, align=1), product), target, align=1)
+    sums.store(at, builder.fadd(sums.load(at, doubles), product))
 
 
 @_lowers(instructions.trailing_zeros, int64, uint64)
@@ -128,13 +152,13 @@ def _lane(builder: Any, vector: Any, index: Any) -> Any:
 
 
 @_lowers(lanes.load, _NARROW, _GIVEN, int64)
-def _load(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_at(builder, array, index, ir.VectorType(_FLOAT, LANES)), align=4)
+def _load(builder: Any, array: _Memory, index: Any) -> Any:
+    return array.load(index, ir.VectorType(_FLOAT, LANES))
 
 
 @_lowers(lanes.load_wide, _WIDE, _GIVEN, int64)
-def _load_wide(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_at(builder, array, index, ir.VectorType(_FLOAT, WIDE)), align=4)
+def _load_wide(builder: Any, array: _Memory, index: Any) -> Any:
+    return array.load(index, ir.VectorType(_FLOAT, WIDE))
 
 
 @_lowers(lanes.stretched, _WIDE, _NARROW)
