@@ -21,6 +21,8 @@ from pathlib import Path, PurePosixPath
 import bayesmill
 from bayesmill.corpus.storage import write_aside
 from bayesmill.errors import BayesmillError
+from bayesmill.kernel import cache
+from bayesmill.kernel.toolchain import REQUIREMENTS
 
 # Each pack is unpacked under its name in a task's folder.
 PYTHON, CODE = "bayesmill-python", "bayesmill-code"
@@ -36,9 +38,17 @@ _UNCHECKED_BYTECODE = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + 
 
 @dataclass(frozen=True)
 class Pack:
+    """Files that travel to the nodes as one archive.
+
+    Args:
+        name: The folder that a task finds them in.
+        files: The local files, by their places in the archive.
+        keeps_source: Whether Python source goes beside its bytecode. A node takes time over each file that it unpacks.
+    """
+
     name: str
-    files: Mapping[str, Path]  # by their places in the archive
-    keeps_source: bool = True  # beside the bytecode. A node takes time over each file that it unpacks
+    files: Mapping[str, Path]
+    keeps_source: bool = True
 
     @functools.cached_property
     def file_name(self) -> str:
@@ -46,14 +56,15 @@ class Pack:
         places = sorted(self.files)
         with ThreadPoolExecutor(4) as pool:
             digests = list(pool.map(_digest, [self.files[place] for place in places]))
-        identity = repr((sys.implementation.cache_tag, places, digests)).encode()
-        return f"{self.name}-{hashlib.sha256(identity).hexdigest()[:24]}.tar.gz"
+        return f"{self.name}-{cache.digest((sys.implementation.cache_tag, places, digests))}.tar.gz"
 
     def archive(self, folder: Path) -> Path:
         """The archive in `folder`, which is built unless it is there."""
         path = folder / self.file_name
+        cache.mark_used(path)
         if not path.exists():
             folder.mkdir(parents=True, exist_ok=True)
+            cache.prune(folder, f"{self.name}-{cache.DIGEST_PATTERN}.tar.gz")
             with (
                 write_aside(path) as file,
                 tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive,
@@ -89,13 +100,19 @@ def python_pack() -> Pack:
 
 
 def code_pack(kernels: Iterable[Path]) -> Pack:
+    """This package, and the given entries of the kernel cache."""
     package = Path(bayesmill.__file__).parent
     files = {f"bayesmill/{path.relative_to(package).as_posix()}": path for path in _tree(package)}
     return Pack(CODE, files | {f"kernels/{path.name}": path for path in kernels})
 
 
 def pack_environment(with_python: bool, code: str = CODE) -> dict[str, str]:
-    """The variables that lead a task to the packs in its folder."""
+    """The variables that lead a task to the packs in its folder.
+
+    Args:
+        with_python: Whether the task runs the packed Python.
+        code: The folder that the code pack is unpacked in.
+    """
     environment = {"PYTHONPATH": code, "NUMBA_CACHE_DIR": f"{code}/kernels", "TMPDIR": "."}
     if with_python:
         environment |= {"PYTHONPATH": f"{code}:{PYTHON}/packages", "LD_LIBRARY_PATH": f"{PYTHON}/lib"}
@@ -103,10 +120,11 @@ def pack_environment(with_python: bool, code: str = CODE) -> dict[str, str]:
 
 
 def cannot_run_python(cluster_python: str | None) -> str:
+    """The message for a task that did not start, given the value of --cluster-python."""
     if cluster_python:
         return (
             f"a node could not run tasks with {cluster_python}: check that --cluster-python names Python 3.11 "
-            "or later on every node, with numba, pyarrow, psutil and hdfs-native installed."
+            f"or later on every node, with {', '.join(REQUIREMENTS)}, pyarrow, psutil and hdfs-native installed."
         )
     return (
         f"a node could not run the packed Python, which needs {platform.machine()} Linux with "

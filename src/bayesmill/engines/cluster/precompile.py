@@ -5,7 +5,6 @@ The trial is a process of its own because it compiles for any node's processor, 
 
 import os
 import pickle
-import platform
 import subprocess
 import sys
 import threading
@@ -20,32 +19,32 @@ from bayesmill.engines.cluster.staging import local_cache
 from bayesmill.engines.cluster.work import Job, tallied
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel.cache import cache_folders, used_entries
+from bayesmill.kernel.toolchain import CODE_VARIABLES, GENERIC_CPU
 from bayesmill.progress import note
 
-# NumPy's wheels already require x86-64-v2.
 TASK_ENVIRONMENT = {
-    "NUMBA_CPU_NAME": "x86-64-v2" if platform.machine() == "x86_64" else "generic",
-    "NUMBA_CPU_FEATURES": "+sse2" if platform.machine() == "x86_64" else "+neon",  # unset means this machine's
+    "NUMBA_CPU_NAME": GENERIC_CPU,  # it names no architecture, since with --cluster-python the nodes' may not be ours
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "2",  # YARN limits virtual memory too
 }
 SAMPLE_BYTES = 1 << 20  # enough to make a table of counts grow, which takes a kernel too
-_PATIENCE_SECONDS = 5
+_QUIET_SECONDS = 5
 _SHIPPED = {path.name for folder in cache_folders() for path in folder.glob("*.kernel")}
 
 
 def precompile(job: Job, shards: Iterable[Shard]) -> list[Path]:
-    """The files of the kernels that the job needs, judging by the largest shard of each kind."""
+    """Run `job` on the start of the largest of `shards` of each kind, and return the files of the kernels it used."""
     samples = list({type(shard): shard for shard in sorted(shards, key=lambda shard: shard.size)}.values())
     kernels = local_cache() / "kernels"
+    inherited = {name: value for name, value in os.environ.items() if name not in CODE_VARIABLES}  # tasks lack them
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | TASK_ENVIRONMENT | {"NUMBA_CACHE_DIR": str(kernels), "PYTHONPATH": os.pathsep.join(sys.path)},
+        env=inherited | TASK_ENVIRONMENT | {"NUMBA_CACHE_DIR": str(kernels), "PYTHONPATH": os.pathsep.join(sys.path)},
         start_new_session=True,
     ) as process:
-        reminder = threading.Timer(_PATIENCE_SECONDS, note, ["Compiling for the cluster's nodes; this happens once."])
+        reminder = threading.Timer(_QUIET_SECONDS, note, ["Compiling for the cluster's nodes; this happens once."])
         reminder.start()
         try:
             reply, _ = process.communicate(pickle.dumps((job, samples), pickle.HIGHEST_PROTOCOL))
@@ -67,10 +66,10 @@ def compiled_kernels() -> int:
     return len(used_entries - _SHIPPED)
 
 
-def _perform(job: Job, samples: list[Shard]) -> set[str] | BayesmillError:
-    firsts = (batch for shard in samples for batch in _start_of(shard, job.located))
+def _run_trial(job: Job, samples: list[Shard]) -> set[str] | BayesmillError:
+    batches = (batch for shard in samples for batch in _start_of(shard, job.located))
     try:
-        records = list(job.work.map(tallied(firsts, defaultdict(int)), 0))
+        records = list(job.work.map(tallied(batches, defaultdict(int)), 0))
         if job.reducers:
             list(reduce_counts(records))
     except BayesmillError as error:
@@ -87,4 +86,4 @@ def _start_of(shard: Shard, located: bool) -> Iterator[Batch]:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(pickle.dumps(_perform(*pickle.load(sys.stdin.buffer))))
+    sys.stdout.buffer.write(pickle.dumps(_run_trial(*pickle.load(sys.stdin.buffer))))
