@@ -4,13 +4,17 @@ BIN := .venv/bin
 ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-cluster lint benchmark clean
+.PHONY: demo test test-bounds test-cluster lint benchmark clean
 
 demo: .venv/base
 	$(BIN)/bayesmill demo
 
 test: .venv/with-test
 	$(ACTIVE) pytest
+
+# Kernels check no index unless they are compiled like this.
+test-bounds: .venv/with-test
+	NUMBA_BOUNDSCHECK=1 $(ACTIVE) pytest $(wildcard $(addprefix tests/,corpus text features counts methods model))
 
 # Needs Linux, Java 17, Maven, iproute2 and kinit. The cluster has no network, so Mahout is fetched first.
 test-cluster: .venv/with-test .venv/with-spark
