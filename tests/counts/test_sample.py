@@ -21,19 +21,22 @@ def records(seed, size=600):
     return [(dice.choice(texts), dice.choices("abcd", [70, 24, 5, 1])[0]) for _ in range(size)]
 
 
-def count(rows, step=50):
-    counter = Counter(CountPlan(samples=True))
+def count(rows, step=50, folds=1):
+    """A row's label may be a list. Row n is in fold n modulo `folds`."""
+    counter = Counter(CountPlan(samples=True, folds=folds))
     for first in range(0, len(rows), step):
         texts, labels = zip(*rows[first : first + step], strict=True)
-        counter.add(Batch(Strings.of(texts), Coded.of(labels)))
+        coded = Coded.of(labels) if isinstance(labels[0], str) else Coded.of_lists(labels)
+        counter.add(Batch(Strings.of(texts), coded, folds=np.arange(first, first + len(texts)) % folds))
     return counter.finish()
 
 
 def listed(counts):
-    items, labels = counts.sample.items, counts.sample.labels
-    columns = (items[name].tolist() for name in ("priority", "hash", "label", "copies", "weight"))
-    rows = zip(*columns, counts.sample.texts.tolist(), strict=True)
-    return [(priority, hashed, labels[label], *rest) for priority, hashed, label, *rest in rows]
+    priorities, hashes, copies, weights = (
+        counts.sample.items[n].tolist() for n in ("priority", "hash", "copies", "weight")
+    )
+    labels = map("".join, counts.sample.labels().lists())
+    return list(zip(priorities, hashes, labels, copies, weights, counts.sample.texts.tolist(), strict=True))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -64,10 +67,19 @@ def test_order_batches_and_merging_change_nothing(seed):
     assert listed(add_up([add_up(parts[:2]), add_up(parts[:1:-1])])) == whole
 
 
+def test_a_text_is_sampled_with_all_its_labels_in_any_order():
+    dice = random.Random(0)
+    rows = [(text, dice.sample("abcd", dice.randrange(4))) for text, _ in records(0)]
+    whole = listed(count(rows, len(rows)))
+    assert {(text, labels) for _, _, labels, _, _, text in whole} < {(text, "".join(sorted(own))) for text, own in rows}
+    assert {len(item[2]) for item in whole} == {0, 1, 2, 3}
+    assert listed(count(rows[::-1], 7)) == whole
+    assert listed(add_up(Counts.from_bytes(count(rows[part::4]).to_bytes()) for part in range(4))) == whole
+
+
 def test_leaving_a_fold_out_equals_never_counting_it():
     rows = records(0)
-    folded = count([(text, f"{number % 3}\t{label}") for number, (text, label) in enumerate(rows)])
-    rest = folded.regroup([None if label.startswith("0") else label[2:] for label in folded.labels])
+    rest = count(rows, folds=3).without_fold(0)
     assert listed(rest) == listed(count([row for number, row in enumerate(rows) if number % 3]))
 
 

@@ -17,7 +17,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.options import FoldOptions
 from bayesmill.evaluation.validation import deal_folds, run_trials
 from bayesmill.model.training import Recipe
-from bayesmill.text import content_hashes
+from bayesmill.text import text_hashes
 from bayesmill.training_options import TrainOptions
 
 ROWS = [tuple(line.split("\t")) for path in (TRAIN, TEST) for line in path.read_text("utf-8").splitlines()]
@@ -28,7 +28,7 @@ def assert_folds_equal_training_on_the_rest(rows, options, write_corpus, tmp_pat
     engine, corpus = LocalEngine(), open_corpus([write_corpus("all.tsv", rows)], ReadOptions(), labelled=True)
     folds = deal_folds(engine, corpus, count, seed=1)
     ((trial, models),) = run_trials(engine, corpus, folds, [Recipe.of(options)], jobs=2)
-    fold_of = folds.of(content_hashes(Strings.of(text for _, text in rows)))
+    fold_of = folds.of(text_hashes(Strings.of(text for _, text in rows)))
     for fold, model in enumerate(models):
         held, rest = ([rows[row] for row in np.flatnonzero((fold_of == fold) == side)] for side in (True, False))
         alone = train([write_corpus("rest.tsv", rest)], str(tmp_path / f"{fold}.model"), options)
@@ -70,6 +70,14 @@ def test_labels_that_mean_nothing_score_as_chance(write_corpus):
     rows = [(draw.choice("ab"), " ".join(f"w{draw.randrange(3000)}" for _ in range(40))) for _ in range(400)]
     options = TrainOptions(method="multinomial", max_features=200)
     result = cross_validate([write_corpus("noise.tsv", rows * 3)], options=options)
+    assert result.best.pooled.accuracy == pytest.approx(0.5, abs=0.08)
+
+
+def test_copies_in_another_case_or_spacing_share_a_fold(write_corpus):
+    draw = random.Random(0)
+    rows = [(draw.choice("ab"), " ".join(f"w{draw.randrange(3000)}" for _ in range(20))) for _ in range(400)]
+    rows += [(label, text.upper().replace(" ", ",  ")) for label, text in rows]
+    result = cross_validate([write_corpus("noise.tsv", rows)], options=TrainOptions(method="multinomial"))
     assert result.best.pooled.accuracy == pytest.approx(0.5, abs=0.08)
 
 

@@ -12,7 +12,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.methods import check_training
 from bayesmill.model import Model
 from bayesmill.model.labels import typed_labels
-from bayesmill.model.training import Recipe
+from bayesmill.model.training import Recipe, note_old_counts
 
 
 class Fitted:
@@ -51,11 +51,13 @@ class Learner:
         if self._counts is None:
             raise BayesmillError("this model holds no counts to add to: train it with updatable=True (--updatable)")
         new = _count(batches, self._jobs, self._recipe.plan)  # apart, so that a bad text leaves nothing half added
-        if not new.labels:
+        if not new.total_documents:
             return
         if label_type != self._recipe.label_type:
             raise BayesmillError(f"the labels so far were {self._recipe.label_type}, and these are {label_type}")
         with self._lock:
+            if self._fitted is not None:
+                note_old_counts(self._fitted.model, "This model")
             self._pending = self._pending or Total(self._counts)
             self._pending.add(new)
             self._fitted = None

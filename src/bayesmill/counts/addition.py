@@ -1,17 +1,18 @@
 """Adds Counts together. They are sorted, so that is a merge, which reads and writes memory in order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import positions
 from bayesmill.corpus.records.strings import COPY_PADDING, copy_string
-from bayesmill.counts.cells import Columns
+from bayesmill.counts.cells import CountArrays
 from bayesmill.counts.counter import Counter, CountPlan
-from bayesmill.counts.counts import Counts, joint_sketch
+from bayesmill.counts.counts import CORRECTIONS, Counts, fold_columns, joint_sketch
+from bayesmill.counts.matrix import CountMatrix
 from bayesmill.counts.sample import Sample, Sampler
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Array, Int64Array, inline, kernel
 
 _NO_CLASS = 1 << 31
 
@@ -47,20 +48,33 @@ def add_up(parts: Iterable[Counts]) -> Counts:
 
 
 def _merged(*pair: Counts) -> Counts:
-    labels = tuple(sorted({label for counts in pair for label in counts.labels}))
-    places = [positions(counts.labels, labels) for counts in pair]
-    totals, room = np.zeros((2, len(labels)), np.int64), np.array([0, 0, COPY_PADDING])
-    for counts, own in zip(pair, places, strict=True):
-        totals[:, own] += counts.class_documents, counts.class_weight
-        room += len(counts.keys), len(counts.classes), counts.names.ends.sum() - counts.names.starts.sum()
-    out, (left, right) = Columns.of_size(*room.tolist()), pair
-    out = out.cut(*_merge(left.columns, places[0], right.columns, places[1], out))
-    return Counts.of_columns(labels, totals, out, Sample.empty(), joint_sketch(left.sketch, right.sketch))
+    labels, folds = sorted({label for counts in pair for label in counts.labels}), max(counts.folds for counts in pair)
+    places = [fold_columns(np.arange(own.folds), positions(own.labels, labels), len(labels)) for own in pair]
+    out, matrix = _sum(pair, [counts.matrix for counts in pair], places, folds * len(labels))
+    corrections, width = None, folds * CORRECTIONS
+    if any(counts.corrections for counts in pair):
+        matrices = [counts.corrections or CountMatrix.zeros(len(counts.keys), 0, width) for counts in pair]
+        _, corrections = _sum(pair, matrices, [np.arange(len(own.column_weight)) for own in matrices], width)
+    sketch = joint_sketch(pair[0].sketch, pair[1].sketch)
+    return Counts.of(labels, out.keys, out.strings(), matrix, sketch=sketch, corrections=corrections, folds=folds)
+
+
+def _sum(
+    pair: Sequence[Counts], matrices: Sequence[CountMatrix], places: Sequence[Int64Array], width: int
+) -> tuple[CountArrays, CountMatrix]:
+    """The features of both, and the sum of a matrix of each, whose columns go to those places."""
+    totals, room = np.zeros((2, width), np.int64), np.array([0, 0, COPY_PADDING])
+    for counts, matrix, own in zip(pair, matrices, places, strict=True):
+        totals[:, own] += matrix.column_documents, matrix.column_weight
+        room += len(counts.keys), len(matrix.columns), counts.names.ends.sum() - counts.names.starts.sum()
+    out = CountArrays.of_size(*room.tolist())
+    out = out.cut(*_merge(pair[0].arrays(matrices[0]), places[0], pair[1].arrays(matrices[1]), places[1], out))
+    return out, out.matrix(totals)
 
 
 @kernel
 def _merge(
-    left: Columns, left_places: Array, right: Columns, right_places: Array, out: Columns
+    left: CountArrays, left_places: Array, right: CountArrays, right_places: Array, out: CountArrays
 ) -> tuple[int, int, int]:
     """Returns how many features, cells and bytes of names it wrote."""
     left_row = right_row = row = cell = byte = 0
@@ -88,7 +102,7 @@ def _merge(
 
 
 @inline
-def _copy_feature(source: Columns, source_row: int, out: Columns, row: int) -> int:
+def _copy_feature(source: CountArrays, source_row: int, out: CountArrays, row: int) -> int:
     start, length = source.name_starts[source_row], source.name_ends[source_row] - source.name_starts[source_row]
     out.keys[row] = source.keys[source_row]
     end = out.name_ends[row] = copy_string(source.names, start, length, out.names, out.name_starts[row])
@@ -96,7 +110,7 @@ def _copy_feature(source: Columns, source_row: int, out: Columns, row: int) -> i
 
 
 @inline
-def _add_cell(source: Columns, source_cell: int, out: Columns, cell: int) -> int:
+def _add_cell(source: CountArrays, source_cell: int, out: CountArrays, cell: int) -> int:
     out.mass[cell] += source.mass[source_cell]
     out.documents[cell] += source.documents[source_cell]
     return source_cell + 1

@@ -7,9 +7,21 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import COPY_PADDING, copy_string
+from bayesmill.counts.matrix import CountMatrix
 from bayesmill.features import Bags
-from bayesmill.kernel import Array, inline, kernel, prefetch
+from bayesmill.kernel import (
+    Array,
+    Float64Array,
+    Int32Array,
+    Int64Array,
+    UInt8Array,
+    UInt64Array,
+    inline,
+    kernel,
+    prefetch,
+)
 from bayesmill.text import Tokens
 from bayesmill.text.keys import GOLDEN
 
@@ -27,17 +39,24 @@ _ONE = np.uint64(1)
 _AHEAD = 64  # memory is slow to answer but takes many questions at once
 
 
-class Columns(NamedTuple):
+class CountArrays(NamedTuple):
     """The arrays of Counts, for kernels."""
 
-    keys: Array
-    starts: Array
-    classes: Array
-    mass: Array
-    documents: Array
-    names: Array
-    name_starts: Array
-    name_ends: Array
+    keys: UInt64Array
+    starts: Int64Array
+    classes: Int32Array
+    mass: Int64Array
+    documents: Int64Array
+    names: UInt8Array
+    name_starts: Int64Array
+    name_ends: Int64Array
+
+    def strings(self) -> Strings:
+        return Strings(self.names, self.name_starts, self.name_ends)
+
+    def matrix(self, totals: Int64Array) -> CountMatrix:
+        """`totals` has the columns' documents, then their weights."""
+        return CountMatrix(self.starts, self.classes, self.mass, self.documents, totals[0], totals[1])
 
     @classmethod
     def of_size(cls, features: int, cells: int, name_bytes: int) -> Self:
@@ -57,23 +76,44 @@ class Columns(NamedTuple):
         return type(self)(*(array[:size] for array, size in zip(self, sizes, strict=True)))
 
 
-def new_cells(count: int) -> Array:
+class Postings(NamedTuple):
+    """Posting p adds the bag of a document to a column, some number of times."""
+
+    documents: Int64Array  # rising
+    columns: Int64Array
+    times: Int64Array
+
+    def take(self, rows: slice) -> Self:
+        return type(self)(self.documents[rows], self.columns[rows], self.times[rows])
+
+
+def new_cells(count: int) -> UInt64Array:
     return np.empty((count, 4), np.uint64)
 
 
 @kernel
-def stage_bags(tokens: Tokens, bags: Bags, labels: Array, scales: Array, shift: int, out: Array, bounds: Array) -> None:
+def stage_bags(
+    tokens: Tokens,
+    bags: Bags,
+    postings: Postings,
+    scales: Float64Array,
+    shift: int,
+    out: UInt64Array,
+    bounds: Int64Array,
+) -> None:
     """Write a cell for each entry, grouped by its key's top bits. Group g ends at `bounds[g]`, which starts as 0."""
     top = np.uint64(shift)
-    for entry in range(bags.starts[len(labels)]):
-        bounds[bags.keys[entry] >> top] += 1
+    for document in postings.documents:
+        for entry in range(np.uint64(bags.starts[document]), np.uint64(bags.starts[document + 1])):
+            bounds[bags.keys[entry] >> top] += 1
     _to_starts(bounds)
-    for document in range(len(labels)):
-        tally, scale = _ONE << LABEL_BITS | np.uint64(labels[document]), scales[document]
+    for posting in range(len(postings.documents)):
+        document, times = postings.documents[posting], np.uint64(postings.times[posting])
+        tally, scale = times << LABEL_BITS | np.uint64(postings.columns[posting]), scales[document]
         for entry in range(np.uint64(bags.starts[document]), np.uint64(bags.starts[document + 1])):
             key, first = bags.keys[entry], np.uint64(bags.first[entry])
             start, end = np.uint64(tokens.starts[first]), np.uint64(tokens.starts[first + bags.order[entry]])
-            mass = np.uint64(np.int64(bags.values[entry] * scale + 0.5))
+            mass = np.uint64(np.int64(bags.values[entry] * scale + 0.5)) * times
             _put(out, bounds[key >> top], key, mass, tally, start << LENGTH_BITS | end - start - _ONE)
             bounds[key >> top] += 1
 
@@ -188,7 +228,7 @@ def sort_cells(
 
 
 @kernel
-def emit_cells(cells: Array, names: Array, out: Columns, row: int, cell: int, byte: int) -> None:
+def emit_cells(cells: Array, names: Array, out: CountArrays, row: int, cell: int, byte: int) -> None:
     """Copy sorted cells into columns, from the given places on."""
     for item in range(len(cells)):
         prefetch(names, np.int64(cells[min(item + _AHEAD, len(cells) - 1), NAME] >> LENGTH_BITS))

@@ -1,19 +1,19 @@
 """Turns batches into Counts. Threads, mappers and executors all count with this."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Batch
-from bayesmill.counts.cells import LABEL_MASK
-from bayesmill.counts.counts import UNIT, Counts, joint_sketch
+from bayesmill.corpus.records.batch import Batch, Coded
+from bayesmill.counts.cells import LABEL_MASK, Postings
+from bayesmill.counts.counts import CORRECTIONS, REPEATS, UNIT, UNLABELLED, Counts, joint_sketch
 from bayesmill.counts.sample import Sampler
-from bayesmill.counts.table import Table
+from bayesmill.counts.table import CellTable
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Bags, Norm, Run, Vocabulary, Weighting, batch_runs, projected
-from bayesmill.kernel import Array
+from bayesmill.kernel import Int64Array, IntArray
 from bayesmill.text import Analyzer, content_hashes
 
 
@@ -27,19 +27,23 @@ class CountPlan:
     max_cells: int | None = None  # applied by the engine, once the counts are complete
     vocabulary: Vocabulary | None = None  # count these features alone, times their importance, then normalised
     norm: Norm = Norm()
-    prepare: Callable[[Batch], Batch] | None = None  # may drop rows, or relabel them "FOLD<TAB>LABEL"
+    prepare: Callable[[Batch], Batch] | None = None  # may drop records, relabel them, or give them their folds
+    folds: int = 1
 
 
 class Counter:
-    """Any number of threads may add at once."""
+    """Any number of threads may add at once.
+
+    Labels are numbered as they arrive, after the corrections. The table's column is `number * folds + fold`.
+    """
 
     def __init__(self, plan: CountPlan, jobs: int = 1) -> None:
         self._plan = plan
-        self._table = Table(jobs)
+        self._table = CellTable(jobs)
         self._sampler = Sampler()
         self._lock = threading.Lock()  # over the three below
-        self._class_of: dict[str, int] = {}  # in order of arrival
-        self._totals = np.zeros((2, 16), np.int64)  # documents and weight
+        self._numbers: dict[str, int] = {}
+        self._totals = np.zeros((2, CORRECTIONS * plan.folds), np.int64)  # each column's documents and weight
         self._sketch = np.empty(0, np.uint64)
 
     def is_past(self, memory: float) -> bool:
@@ -49,45 +53,64 @@ class Counter:
     def add(self, batch: Batch) -> None:
         if self._plan.prepare is not None:
             batch = self._plan.prepare(batch)
-        assert batch.labels is not None
-        names, codes = batch.labels.names, batch.labels.codes
+        labels = batch.labels_of().distinct()
+        folds = np.zeros(len(batch), np.int64) if batch.folds is None else batch.folds
         scales = np.full(len(batch), float(UNIT)) if batch.weights is None else batch.weights * UNIT
         weights = np.rint(scales).astype(np.int64)
-        totals = np.zeros((2, len(names)), np.int64)
-        totals[0] = np.bincount(codes, minlength=len(names))
-        np.add.at(totals[1], codes, weights)
-        classes = self._add_classes(names, totals)[codes]
+        postings = _postings(labels, self._label_numbers(labels))
+        postings = postings._replace(columns=postings.columns * self._plan.folds + folds[postings.documents])
+        with self._lock:
+            np.add.at(self._totals[0], postings.columns, postings.times)
+            np.add.at(self._totals[1], postings.columns, postings.times * weights[postings.documents])
         for run in batch_runs(batch, self._plan.analyzer, self._plan.weighting):
+            rows = run.rows
             if batch.vectors is None:
-                texts = run.tokens.texts()
-                hashes = content_hashes(texts)
-                with self._lock:
-                    self._sketch = joint_sketch(self._sketch, hashes)
-                if self._plan.samples:
-                    self._sampler.add(run, texts, hashes, names, codes[run.rows], weights[run.rows])
-            self._table.add_run(self._restricted(run), classes[run.rows], scales[run.rows])
+                self._add_texts(run, labels.take(rows), folds[rows], weights[rows])
+            own = postings.take(slice(*postings.documents.searchsorted((rows.start, rows.stop))))
+            self._table.add_run(self._restricted(run), own._replace(documents=own.documents - rows.start), scales[rows])
             del run  # the next run then takes its memory
 
     def finish(self) -> Counts:
         """The counts. This uses the counter up."""
-        labels = sorted(self._class_of)
-        arrivals = np.array([self._class_of[label] for label in labels], np.int64)
-        columns, totals = self._table.finish(np.argsort(arrivals)), np.ascontiguousarray(self._totals[:, arrivals])
-        return Counts.of_columns(tuple(labels), totals, columns, self._sampler.finish(), self._sketch)
+        labels, folds = sorted(self._numbers), self._plan.folds
+        numbers = np.array([self._numbers[label] for label in labels], np.int64), np.arange(CORRECTIONS)
+        # The table's columns in the order of Counts: all the classes, then all the corrections.
+        order = np.concatenate([(own * folds + np.arange(folds)[:, None]).ravel() for own in numbers])
+        arrays, totals = self._table.finish(np.argsort(order)), np.ascontiguousarray(self._totals[:, order])
+        width, columns = folds * len(labels), np.arange(len(order))
+        if totals[0, width:].any():
+            both = arrays.matrix(totals)
+            matrix = both.regroup(np.where(columns < width, columns, -1), width)
+            corrections = both.regroup(np.maximum(columns - width, -1), folds * CORRECTIONS)
+        else:
+            matrix, corrections = arrays.matrix(totals[:, :width]), None
+        rest = {"sample": self._sampler.finish(), "sketch": self._sketch, "corrections": corrections, "folds": folds}
+        return Counts.of(labels, arrays.keys, arrays.strings(), matrix, **rest)
 
-    def _add_classes(self, labels: Sequence[str], totals: Array) -> Array:
-        """Add to the totals of the labels that are present, and give each its number here."""
-        classes, present = np.zeros(len(labels), np.int64), np.flatnonzero(totals[0])
+    def _label_numbers(self, labels: Coded) -> Int64Array:
+        """For each of the names that occur."""
+        numbers, present = np.zeros(len(labels.names), np.int64), np.flatnonzero(np.bincount(labels.codes))
         with self._lock:
-            known = self._class_of
-            classes[present] = [known.setdefault(labels[code], len(known)) for code in present.tolist()]
-            if len(known) > LABEL_MASK:
-                raise BayesmillError(f"there are over {LABEL_MASK:,} labels: is --label-column right?")
-            if len(known) > self._totals.shape[1]:
-                self._totals = np.pad(self._totals, ((0, 0), (0, len(known))))
-            for row in range(2):
-                np.add.at(self._totals[row], classes[present], totals[row, present])
-        return classes
+            known = self._numbers
+            numbers[present] = [
+                known.setdefault(labels.names[code], CORRECTIONS + len(known)) for code in present.tolist()
+            ]
+            width = (CORRECTIONS + len(known)) * self._plan.folds
+            if width > LABEL_MASK:
+                raise BayesmillError(
+                    f"there are over {int(LABEL_MASK) // self._plan.folds:,} labels: is --label-column right?"
+                )
+            if width > self._totals.shape[1]:
+                self._totals = np.pad(self._totals, ((0, 0), (0, width)))
+        return numbers
+
+    def _add_texts(self, run: Run, labels: Coded, folds: IntArray, weights: Int64Array) -> None:
+        texts = run.tokens.texts()
+        hashes = content_hashes(texts)
+        with self._lock:
+            self._sketch = joint_sketch(self._sketch, hashes)
+        if self._plan.samples:
+            self._sampler.add(run.tokens, texts, hashes, labels, folds, weights)
 
     def _restricted(self, run: Run) -> Run:
         if self._plan.vocabulary is None:
@@ -96,3 +119,17 @@ class Counter:
         entries = rows.entries[: rows.starts[len(run)]]
         kept = Bags(rows.starts, bags.keys[entries], bags.tf, bags.first[entries], bags.order[entries], rows.values)
         return replace(run, bags=kept)
+
+
+def _postings(labels: Coded, numbers: Int64Array) -> Postings:
+    """One for each label of each document, and a correction for a document that has none or several."""
+    if labels.starts is None:
+        return Postings(np.arange(len(labels.codes)), numbers[labels.codes], np.ones(len(labels.codes), np.int64))
+    lengths = np.diff(labels.starts)
+    documents, odd = np.repeat(np.arange(len(lengths)), lengths), np.flatnonzero(lengths != 1)
+    columns, places = numbers[labels.codes], labels.starts[odd]
+    return Postings(
+        np.insert(documents, places, odd),
+        np.insert(columns, places, np.where(lengths[odd] == 0, UNLABELLED, REPEATS)),
+        np.insert(np.ones_like(documents), places, np.abs(lengths[odd] - 1)),
+    )

@@ -1,4 +1,8 @@
-"""Counts: all that one pass over a corpus gathers."""
+"""Counts: all that one pass over a corpus gathers.
+
+A document adds to the class of each of its labels. Sums over the classes then miss the documents with no label, and
+repeat those with several. So those two kinds, and only they, also add to two columns of `corrections`.
+"""
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,86 +12,112 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmill import tensors
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Strings, positions
 from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import sparse
-from bayesmill.counts.cells import Columns
-from bayesmill.counts.sample import Sample
+from bayesmill.counts.cells import CountArrays
+from bayesmill.counts.matrix import CountMatrix
+from bayesmill.counts.sample import Sample, Stratum
 from bayesmill.errors import BayesmillError
 from bayesmill.features import are_phrases
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
 
 UNIT = 1 << 24  # mass is in fixed point, so that sums are exact in any order; a cell can hold 5e11 of these
 SKETCH_SIZE = 4096
+# A fold's columns of `corrections`: a document with no label adds once to the first, and one with n labels adds n - 1
+# times to the second.
+UNLABELLED, REPEATS = range(2)
+CORRECTIONS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Feature f has the cells from `starts[f]` up to `starts[f + 1]`, in class order. A cell has a document or more."""
+    """Feature f has the cells from `starts[f]` up to `starts[f + 1]`, in class order. A cell has a document or more.
+
+    In cross-validation each fold has classes of its own: class `fold * len(labels) + label`. A fit sees one fold.
+    """
 
     labels: tuple[str, ...]  # sorted
-    class_documents: Array  # int64
-    class_weight: Array  # int64: the documents' summed weights, in UNITs
-    keys: Array  # uint64, sorted
+    keys: UInt64Array  # sorted
     names: Strings
-    starts: Array  # int64
-    classes: Array  # int32
-    mass: Array  # int64: the summed values, in UNITs
-    documents: Array  # int64
+    starts: Int64Array
+    classes: Int32Array
+    mass: Int64Array  # the summed values, in UNITs
+    documents: Int64Array
+    class_documents: Int64Array
+    class_weight: Int64Array  # the documents' summed weights, in UNITs
     sample: Sample
-    sketch: Array  # uint64: the smallest distinct content hashes, sorted
+    sketch: UInt64Array  # the smallest distinct hashes of the documents' tokens, sorted
+    corrections: CountMatrix | None = None  # None where every document has one label
+    folds: int = 1
     budget_threshold: int = 1  # features in fewer documents were dropped to fit a budget of cells
 
     @classmethod
-    def of_columns(
-        cls, labels: tuple[str, ...], totals: Array, columns: Columns, sample: Sample, sketch: Array
-    ) -> Self:
-        """`totals` has the classes' documents, then their weights."""
-        keys, starts, classes, mass, documents, *names = columns
-        if mass.min(initial=0) < 0:
+    def of(cls, labels: Sequence[str], keys: UInt64Array, names: Strings, matrix: CountMatrix, **rest: Any) -> Self:
+        counts = cls(tuple(labels), keys, names, *matrix, **{"sample": Sample.empty(), "sketch": keys[:0], **rest})
+        if any(own.mass.min(initial=0) < 0 for own in (matrix, counts.corrections) if own):
             raise BayesmillError("a feature's summed weight in one class is negative, or too large (above 5e11)")
-        return cls(
-            labels, totals[0], totals[1], keys, Strings(*names), starts, classes, mass, documents, sample, sketch
+        return counts
+
+    @property
+    def matrix(self) -> CountMatrix:
+        return CountMatrix(
+            self.starts, self.classes, self.mass, self.documents, self.class_documents, self.class_weight
         )
 
-    @functools.cached_property
-    def document_frequency(self) -> Array:
-        return sparse.row_sums(self.starts, self.documents)
+    def arrays(self, matrix: CountMatrix | None = None) -> CountArrays:
+        """For kernels: the features, with the classes' cells or with those of another matrix."""
+        names = self.names
+        return CountArrays(self.keys, *(matrix or self.matrix)[:4], names.data, names.starts, names.ends)
 
     @functools.cached_property
-    def is_phrase(self) -> Array:
+    def document_frequency(self) -> Int64Array:
+        """The documents that have each feature, whatever their labels."""
+        return self._feature_totals("documents")
+
+    @functools.cached_property
+    def feature_mass(self) -> Int64Array:
+        """Each feature's values, summed over the documents, in UNITs."""
+        return self._feature_totals("mass")
+
+    @property
+    def total_documents(self) -> int:
+        return self._total("column_documents")
+
+    @property
+    def total_weight(self) -> int:
+        """In UNITs."""
+        return self._total("column_weight")
+
+    def _feature_totals(self, field: str) -> Int64Array:
+        totals: Int64Array = sparse.row_sums(self.starts, getattr(self.matrix, field))
+        if own := self.corrections:
+            totals += sparse.row_sums(own.starts, getattr(own, field) * _signs(own.columns))
+        return totals
+
+    def _total(self, field: str) -> int:
+        corrections = getattr(self.corrections, field) if self.corrections else np.zeros(0, np.int64)
+        return int(getattr(self.matrix, field).sum() + corrections @ _signs(np.arange(len(corrections))))
+
+    @functools.cached_property
+    def is_phrase(self) -> BoolArray:
         return are_phrases(self.names)
 
     @functools.cached_property
-    def class_mass(self) -> Array:
-        """Each class's summed values, as floats."""
-        return sparse.column_sums(self.classes, self.mass, len(self.labels)) / UNIT
-
-    @property
-    def columns(self) -> Columns:
-        names = self.names
-        return Columns(
-            self.keys, self.starts, self.classes, self.mass, self.documents, names.data, names.starts, names.ends
-        )
+    def class_mass(self) -> Float64Array:
+        """Each class's summed values."""
+        return sparse.column_sums(self.classes, self.mass, len(self.class_documents)) / UNIT
 
     def for_cells(self, by_feature: Array) -> Array:
         """Each feature's value, once for each of its cells."""
         return np.repeat(by_feature, np.diff(self.starts))
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: IntArray) -> Self:
         """These features alone. Only rows in rising order leave the keys sorted."""
-        starts, cells = sparse.take_rows(self.starts, rows)
-        return replace(
-            self,
-            keys=self.keys[rows],
-            names=self.names.take(rows),
-            starts=starts,
-            classes=self.classes[cells],
-            mass=self.mass[cells],
-            documents=self.documents[cells],
-        )
+        corrections = self.corrections and self.corrections.take(rows)
+        return self._with(self.matrix.take(rows), corrections, keys=self.keys[rows], names=self.names.take(rows))
 
-    def select(self, keep: Array) -> Self:
+    def select(self, keep: BoolArray) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def within(self, max_cells: int | None) -> Self:
@@ -97,33 +127,42 @@ class Counts:
         threshold = budget_threshold(*self.cell_histogram(), max_cells)
         return replace(self.select(self.document_frequency >= threshold), budget_threshold=threshold)
 
-    def cell_histogram(self) -> tuple[Array, Array]:
+    def cell_histogram(self) -> tuple[Int64Array, Int64Array]:
         """The document frequencies that occur, rising, and how many cells the features with each have."""
         frequencies, places = np.unique(self.document_frequency, return_inverse=True)
         return frequencies, np.bincount(places, np.diff(self.starts), len(frequencies)).astype(np.int64)
 
-    def regroup(self, new_labels: Sequence[str | None]) -> Self:
-        """As if class c's documents had been labelled `new_labels[c]`, or left out for None."""
-        labels = tuple(sorted({label for label in new_labels if label is not None}))
-        place = {label: index for index, label in enumerate(labels)}
-        classes = np.array([-1 if label is None else place[label] for label in new_labels], np.int32)
-        starts, *cells = sparse.regroup(self.starts, self.classes, self.mass, self.documents, classes, len(labels))
-        rows, kept = np.flatnonzero(starts[1:] > starts[:-1]), classes >= 0
-        totals = np.zeros((2, len(labels)), np.int64)
-        np.add.at(totals[0], classes[kept], self.class_documents[kept])
-        np.add.at(totals[1], classes[kept], self.class_weight[kept])
-        return type(self)(
-            labels,
-            totals[0],
-            totals[1],
-            self.keys[rows],
-            self.names.take(rows),
-            np.append(starts[rows], starts[-1]),
-            cells[0],
-            cells[1],
-            cells[2],
-            self.sample.relabelled(dict(zip(self.labels, new_labels, strict=True))),
-            self.sketch if kept.all() else self.sketch[:0],  # which hashes were whose is not known
+    def relabelled(self, new_labels: Mapping[str, str]) -> Self:
+        """As if these labels had had their new names. No document may have two labels that become one."""
+        renamed = [new_labels.get(label, label) for label in self.labels]
+        labels = tuple(sorted(set(renamed)))
+        classes = fold_columns(np.arange(self.folds), positions(renamed, labels), len(labels))
+        sample = self.sample.regroup(
+            [Stratum(fold, tuple(sorted({new_labels.get(n, n) for n in own}))) for fold, own in self.sample.strata]
+        )
+        matrix = self.matrix.regroup(classes, self.folds * len(labels))
+        return self._with(matrix, self.corrections, labels=labels, sample=sample)
+
+    def without_fold(self, fold: int) -> Self:
+        """What counting the documents of the other folds, as one, would give. Only the sketch is lost."""
+        new_folds = np.where(np.arange(self.folds) == fold, -1, 0)
+        is_left = self.class_documents.reshape(self.folds, -1)[new_folds == 0].any(axis=0)
+        labels = tuple(label for label, left in zip(self.labels, is_left.tolist(), strict=True) if left)
+        matrix = self.matrix.regroup(fold_columns(new_folds, positions(self.labels, labels), 0), len(labels))
+        has_cells, corrections = matrix.starts[1:] > matrix.starts[:-1], self.corrections
+        if corrections:
+            corrections = corrections.regroup(fold_columns(new_folds, np.arange(CORRECTIONS), 0), CORRECTIONS)
+            has_cells |= corrections.starts[1:] > corrections.starts[:-1]
+        rows = np.flatnonzero(has_cells)
+        return self._with(
+            matrix.without_empty(rows),
+            corrections.without_empty(rows) if corrections and corrections.column_documents.any() else None,
+            labels=labels,
+            keys=self.keys[rows],
+            names=self.names.take(rows),
+            sample=self.sample.regroup([None if s.fold == fold else Stratum(0, s.labels) for s in self.sample.strata]),
+            sketch=self.sketch[:0],
+            folds=1,
         )
 
     def partition(self, parts: int) -> Iterator[Self]:
@@ -134,54 +173,55 @@ class Counts:
             yield (self.features_alone() if part else self).take(np.arange(rows[part], rows[part + 1]))
 
     def features_alone(self) -> Self:
-        nothing = np.zeros_like(self.class_documents)
-        return replace(
-            self, class_documents=nothing, class_weight=nothing, sample=Sample.empty(), sketch=self.sketch[:0]
-        )
+        corrections = self.corrections and self.corrections.without_totals()
+        return self._with(self.matrix.without_totals(), corrections, sample=Sample.empty(), sketch=self.sketch[:0])
+
+    def _with(self, matrix: CountMatrix, corrections: CountMatrix | None, **changes: Any) -> Self:
+        return replace(self, **dict(zip(_MATRIX_FIELDS, matrix, strict=True)), corrections=corrections, **changes)
 
     def to_arrays(self) -> dict[str, Array]:
-        """All but the labels."""
-        arrays = {name: getattr(self, name) for name in _ARRAY_TYPES}
-        sample = {f"sample.{name}": array for name, array in self.sample.to_arrays(self.labels).items()}
-        return {**arrays, **sample, "names": as_lines(self.names).data}
+        """All but the labels and the number of folds."""
+        arrays = {name: getattr(self, name) for name in (*_MATRIX_FIELDS, "keys", "sketch")}
+        arrays |= prefixed("sample", self.sample.to_arrays(self.labels))
+        arrays |= prefixed("corrections", self.corrections._asdict() if self.corrections else {})
+        return {**arrays, "names": as_lines(self.names).data}
 
     @classmethod
-    def from_arrays(cls, labels: Sequence[str], arrays: Mapping[str, Array]) -> Self:
+    def from_arrays(cls, labels: Sequence[str], arrays: Mapping[str, Array], folds: int = 1) -> Self:
         """Raises ValueError or KeyError for arrays that a kernel could not safely read."""
-        own: dict[str, Any] = {name: sparse.checked(arrays[name], dtype) for name, dtype in _ARRAY_TYPES.items()}
-        sample = Sample.from_arrays(
-            labels,
-            {name.removeprefix("sample."): array for name, array in arrays.items() if name.startswith("sample.")},
+        keys, corrections = sparse.checked(arrays["keys"], np.uint64), section("corrections", arrays)
+        cells = {field: arrays[name] for field, name in zip(CountMatrix._fields, _MATRIX_FIELDS, strict=True)}
+        return cls(
+            tuple(labels),
+            keys,
+            of_lines(sparse.checked(arrays["names"], np.uint8), len(keys)),
+            *CountMatrix.from_arrays(cells, len(keys), folds * len(labels)),
+            sample=Sample.from_arrays(labels, section("sample", arrays), folds),
+            sketch=sparse.checked(arrays["sketch"], np.uint64),
+            corrections=CountMatrix.from_arrays(corrections, len(keys), folds * CORRECTIONS) if corrections else None,
+            folds=folds,
         )
-        counts = cls(tuple(labels), names=of_lines(arrays["names"], len(own["keys"])), sample=sample, **own)
-        sparse.check_rows(counts.starts, len(counts.keys), counts.classes, len(labels))
-        if not (
-            len(counts.class_documents) == len(counts.class_weight) == len(labels)
-            and len(counts.mass) == len(counts.documents) == len(counts.classes)
-            and 0 < counts.documents.min(initial=1) <= counts.documents.max(initial=1) < 1 << 40
-        ):
-            raise ValueError("its counts do not fit together")
-        return counts
 
     def to_bytes(self) -> bytes:
-        return b"".join(tensors.pack({"labels": self.labels}, self.to_arrays()))
+        return b"".join(tensors.pack({"labels": self.labels, "folds": self.folds}, self.to_arrays()))
 
     @classmethod
     def from_bytes(cls, data: Any) -> Self:
         description, arrays = tensors.unpack(data)
-        return cls.from_arrays(description["labels"], arrays)
+        return cls.from_arrays(description["labels"], arrays, description["folds"])
 
 
-_ARRAY_TYPES: dict[str, Any] = {
-    "class_documents": np.int64,
-    "class_weight": np.int64,
-    "keys": np.uint64,
-    "starts": np.int64,
-    "classes": np.int32,
-    "mass": np.int64,
-    "documents": np.int64,
-    "sketch": np.uint64,
-}
+_MATRIX_FIELDS = "starts", "classes", "mass", "documents", "class_documents", "class_weight"  # as in CountMatrix
+
+
+def fold_columns(new_folds: IntArray, places: IntArray, width: int) -> Int64Array:
+    """For each fold and each column of a fold, the new column: -1 where the fold or the place is."""
+    columns: Int64Array = np.where((new_folds[:, None] < 0) | (places < 0), -1, new_folds[:, None] * width + places)
+    return columns.ravel()
+
+
+def _signs(columns: IntArray) -> Int64Array:
+    return np.where(columns % CORRECTIONS == UNLABELLED, 1, -1)
 
 
 def joint_sketch(sketch: Array, hashes: Array) -> Array:
@@ -199,3 +239,12 @@ def budget_threshold(frequencies: Array, cells: Array, max_cells: int) -> int:
     falling = np.argsort(frequencies)[::-1]
     too_many = np.cumsum(cells[falling]) > max_cells
     return int(frequencies[falling][too_many.argmax()]) + 1 if too_many.any() else 1
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def section(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """The inverse of `prefixed`."""
+    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}

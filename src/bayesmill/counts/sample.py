@@ -6,16 +6,15 @@ those of its class fit a quota. Both rules only ever drop more as documents and 
 
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings, positions
+from bayesmill.corpus.records.batch import Coded, Strings, positions
 from bayesmill.corpus.records.strings import as_lines, concatenate, of_lines, order_with_ties
 from bayesmill.counts import sparse
-from bayesmill.features import Run
-from bayesmill.kernel import Array, inline, kernel, load_word, mix
+from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt64Array, inline, kernel, load_word, mix
 from bayesmill.text import Tokens
 from bayesmill.text.keys import GOLDEN, extend_key
 
@@ -27,14 +26,23 @@ _SIGNED_TOKENS = 128
 _ONES = np.uint64(0x0101010101010101)
 _LAST = np.iinfo(np.uint64).max
 
-_ITEM = np.dtype([("priority", "u8"), ("hash", "u8"), ("label", "i8"), ("copies", "i8"), ("weight", "i8")])
+_ITEM = np.dtype([("priority", "u8"), ("hash", "u8"), ("stratum", "i8"), ("copies", "i8"), ("weight", "i8")])
+# By fold and label, the last priority that could stay. None stands for the documents with no label or several.
+Cutoffs: TypeAlias = dict[tuple[int, str | None], int]
+
+
+class Stratum(NamedTuple):
+    """The documents of one fold that have the same labels. Each fold has a budget, and each single label a quota."""
+
+    fold: int
+    labels: tuple[str, ...]  # sorted
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Distinct (text, label) pairs, by priority. The texts are tokens, which `Analyzer.unfiltered` reads back."""
+    """Distinct (text, stratum) pairs, by priority. The texts are tokens, which `Analyzer.unfiltered` reads back."""
 
-    labels: tuple[str, ...]  # sorted; "FOLD<TAB>LABEL" gives each fold a budget of its own
+    strata: tuple[Stratum, ...]
     items: Array  # of _ITEM; the weight is summed over the copies, in UNITs
     texts: Strings
 
@@ -45,30 +53,68 @@ class Sample:
     def __len__(self) -> int:
         return len(self.items)
 
-    def classes(self, labels: Sequence[str]) -> Array:
-        """Each item's place among `labels`, which need only have those in use."""
-        classes: Array = positions(self.labels, labels)[self.items["label"]]
-        return classes
+    def take(self, rows: Array) -> Self:
+        return type(self)(self.strata, self.items[rows], self.texts.take(rows))
 
-    def relabelled(self, new_labels: Mapping[str, str | None]) -> "Sample":
-        labels = [new_labels[label] for label in self.labels]
-        kept = np.array([label is not None for label in labels], bool)[self.items["label"]]
-        return _merge(
-            [Sample(tuple(label or "" for label in labels), self.items.compress(kept), self.texts.take(kept))]
-        )[0]
+    def labels(self) -> Coded:
+        """Each item's list of labels."""
+        return Coded.of_lists([stratum.labels for stratum in self.strata]).take(self.items["stratum"])
+
+    def classes(self, labels: Sequence[str]) -> Int64Array:
+        """Where each item has one label, its place among `labels`."""
+        return positions([own[0] for _, own in self.strata], labels)[self.items["stratum"]]
+
+    def regroup(self, new_strata: Sequence[Stratum | None]) -> "Sample":
+        """With the items of stratum s moved to `new_strata[s]`, or left out for None."""
+        kept = self.take(np.array([stratum is not None for stratum in new_strata], bool)[self.items["stratum"]])
+        return _merge([replace(kept, strata=tuple(stratum or Stratum(0, ()) for stratum in new_strata))])[0]
 
     def to_arrays(self, labels: Sequence[str]) -> dict[str, Array]:
-        fields = {name: self.items[name] for name in _ITEM.names or ()}
-        return {**fields, "label": self.classes(labels), "texts": as_lines(self.texts).data}
+        """Each item has its fold, and the classes from `class_starts[i]` up to `class_starts[i + 1]`."""
+        own, folds = self.labels(), np.array([stratum.fold for stratum in self.strata], np.int64)
+        assert own.starts is not None
+        return {
+            **{name: self.items[name] for name in _STORED},
+            "fold": folds[self.items["stratum"]],
+            "class_starts": own.starts,
+            "classes": positions(own.names, labels)[own.codes],
+            "texts": as_lines(self.texts).data,
+        }
 
     @classmethod
-    def from_arrays(cls, labels: Sequence[str], arrays: Mapping[str, Array]) -> Self:
-        items = np.empty(len(arrays["label"]), _ITEM)
-        for name in _ITEM.names or ():
-            items[name] = sparse.checked(arrays[name], _ITEM[name])
-        if len(items) and not 0 <= items["label"].min() <= items["label"].max() < len(labels):
-            raise ValueError("its sample names a class that does not exist")
-        return cls(tuple(labels), items, of_lines(arrays["texts"], len(items)))
+    def from_arrays(cls, labels: Sequence[str], arrays: Mapping[str, Array], folds: int = 1) -> Self:
+        fold, starts, classes = (sparse.checked(arrays[name], np.int64) for name in ("fold", "class_starts", "classes"))
+        items = np.empty(len(fold), _ITEM)
+        for name in _STORED:
+            items[name] = sparse.checked(arrays[name], _ITEM[name]).reshape(len(items))
+        sparse.check_rows(starts, len(items), classes, len(labels))
+        if ((fold < 0) | (fold >= folds) | (items["copies"] < 1) | (items["weight"] < 0)).any():
+            raise ValueError("its sample does not fit its counts")
+        strata, items["stratum"] = _strata(Coded(labels, classes.astype(np.int32), starts), fold)
+        return cls(strata, items, of_lines(sparse.checked(arrays["texts"], np.uint8), len(items)))
+
+
+_STORED = "priority", "hash", "copies", "weight"
+
+
+def _only_codes(labels: Coded) -> IntArray:
+    """The code of each record that has one label, and `len(labels.names)` for the others."""
+    if labels.starts is None:
+        return labels.codes
+    codes = np.append(labels.codes, len(labels.names))
+    return codes[np.where(np.diff(labels.starts) == 1, labels.starts[:-1], -1)]
+
+
+def _strata(labels: Coded, folds: IntArray) -> tuple[tuple[Stratum, ...], Int64Array]:
+    """The strata of some records, not all distinct, and each record's place among them."""
+    codes, width = _only_codes(labels), len(labels.names) + 1
+    is_single, places = codes < len(labels.names), np.empty(len(codes), np.int64)
+    pairs, places[is_single] = np.unique((folds * width + codes)[is_single], return_inverse=True)
+    others = np.flatnonzero(~is_single)
+    places[others] = len(pairs) + np.arange(len(others))
+    lists = zip(folds[others].tolist(), labels.take(others).lists(), strict=True)
+    singles = (Stratum(pair // width, (labels.names[pair % width],)) for pair in pairs.tolist())
+    return (*singles, *(Stratum(fold, tuple(sorted(set(own)))) for fold, own in lists)), places
 
 
 class Sampler:
@@ -78,17 +124,22 @@ class Sampler:
         self._lock = threading.Lock()
         self._parts: list[Sample] = []
         self._cost, self._cost_limit = 0, 2 * BUDGET
-        self._cutoffs: dict[str, int] = {}  # no later priority can stay in this class
+        self._cutoffs: Cutoffs = {}
 
-    def add(self, run: Run, texts: Strings, hashes: Array, labels: Sequence[str], codes: Array, weights: Array) -> None:
-        priorities = np.empty(len(run), np.uint64)
-        _prioritise(run.tokens, hashes, priorities)
-        cutoffs = np.array([self._cutoffs.get(label, _LAST) for label in labels], np.uint64)
-        rows = np.flatnonzero((priorities <= cutoffs[codes]) & (texts.ends - texts.starts <= LONGEST_TEXT))
+    def add(
+        self, tokens: Tokens, texts: Strings, hashes: UInt64Array, labels: Coded, folds: IntArray, weights: Int64Array
+    ) -> None:
+        """A record's labels must be distinct."""
+        priorities = np.empty(len(texts), np.uint64)
+        _prioritise(tokens, hashes, priorities)
+        known, names = self._cutoffs, [*labels.names, None]
+        cutoffs = [[known.get((fold, name), _LAST) for name in names] for fold in range(folds.max() + 1)]
+        may_stay = priorities <= np.array(cutoffs, np.uint64)[folds, _only_codes(labels)]
+        rows = np.flatnonzero(may_stay & (texts.ends - texts.starts <= LONGEST_TEXT))
         items = np.ones(len(rows), _ITEM)
-        present, items["label"] = np.unique(codes[rows], return_inverse=True)
+        strata, items["stratum"] = _strata(labels.take(rows), folds[rows])
         items["priority"], items["hash"], items["weight"] = priorities[rows], hashes[rows], weights[rows]
-        self.add_sample(Sample(tuple(labels[code] for code in present.tolist()), items, as_lines(texts.take(rows))))
+        self.add_sample(Sample(strata, items, as_lines(texts.take(rows))))
 
     def add_sample(self, sample: Sample) -> None:
         if not len(sample):
@@ -105,51 +156,56 @@ class Sampler:
         return _merge(self._parts)[0] if self._parts else Sample.empty()
 
 
-def _merge(parts: Sequence[Sample]) -> tuple[Sample, dict[str, int]]:
-    """One sample of all the parts, and the cutoffs of the classes that are full."""
-    present = [np.flatnonzero(np.bincount(part.items["label"])).tolist() for part in parts]
-    labels = sorted({part.labels[code] for part, codes in zip(parts, present, strict=True) for code in codes})
+def _merge(parts: Sequence[Sample]) -> tuple[Sample, Cutoffs]:
+    """One sample of all the parts, and its cutoffs."""
+    present = [np.flatnonzero(np.bincount(part.items["stratum"])).tolist() for part in parts]
+    strata = sorted({part.strata[code] for part, codes in zip(parts, present, strict=True) for code in codes})
     items = np.concatenate([part.items for part in parts])
-    items["label"] = np.concatenate([part.classes(labels) for part in parts])
+    items["stratum"] = np.concatenate([positions(part.strata, strata)[part.items["stratum"]] for part in parts])
     order = _by_priority(items)
     items, distinct = items.take(order), np.ones(len(order), bool)
-    distinct[1:] = (items["hash"][1:] != items["hash"][:-1]) | (items["label"][1:] != items["label"][:-1])
+    distinct[1:] = (items["hash"][1:] != items["hash"][:-1]) | (items["stratum"][1:] != items["stratum"][:-1])
     firsts = np.flatnonzero(distinct)
     for field in ("copies", "weight"):
         items[field][firsts] = np.add.reduceat(items[field], firsts)
     items, order = items.take(firsts), order[firsts]
 
     costs = np.concatenate([_costs(part.texts) for part in parts])[order]
-    stays, cutoffs = _thin(items, costs, labels)
+    stays, cutoffs = _thin(items, costs, strata)
     is_source = np.zeros(len(distinct), bool)
     is_source[order[stays]] = True
     sources = np.split(is_source, np.cumsum([len(part) for part in parts[:-1]]))
     texts = concatenate([as_lines(part.texts.take(own)) for part, own in zip(parts, sources, strict=True)])
-    return Sample(tuple(labels), items.compress(stays), texts.take(np.cumsum(is_source)[order[stays]] - 1)), cutoffs
+    return Sample(tuple(strata), items.compress(stays), texts.take(np.cumsum(is_source)[order[stays]] - 1)), cutoffs
 
 
 def _by_priority(items: Array) -> Array:
-    """Then by hash and label. Sorting by one number is many times as fast, and leaves few ties."""
+    """Then by hash and stratum. Sorting by one number is many times as fast, and leaves few ties."""
     order, tied = order_with_ties(items["priority"])
     rest = items.take(order[tied])
-    order[tied] = order[tied][np.lexsort((rest["label"], rest["hash"], rest["priority"]))]
+    order[tied] = order[tied][np.lexsort((rest["stratum"], rest["hash"], rest["priority"]))]
     return order
 
 
-def _thin(items: Array, costs: Array, labels: Sequence[str]) -> tuple[Array, dict[str, int]]:
-    """Which of the sorted items stay, and for each class the last priority that still could."""
-    classes, fold_of = (
-        items["label"],
-        np.unique([label.rpartition("\t")[0] for label in labels], return_inverse=True)[1],
-    )
-    quotas = np.maximum(BUDGET // (_QUOTA_DIVISOR * np.bincount(fold_of)), 1)[fold_of]
-    stays, cutoffs = np.zeros(len(items), bool), np.zeros(len(labels), np.uint64)
-    for pool_of, limits in ((fold_of, BUDGET), (np.arange(len(labels)), quotas[classes])):
-        spent, last = _sums_before(pool_of[classes], costs), np.full(len(labels), _LAST, np.uint64)
+def _thin(items: Array, costs: Int64Array, strata: Sequence[Stratum]) -> tuple[BoolArray, Cutoffs]:
+    """Which of the sorted items stay, and the last priorities that still could."""
+    own, folds = items["stratum"], np.array([stratum.fold for stratum in strata], np.int64)
+    is_single = np.array([len(stratum.labels) == 1 for stratum in strata], bool)
+    classes = np.bincount(folds, is_single).astype(np.int64).clip(1)
+    quotas = np.maximum(BUDGET // (_QUOTA_DIVISOR * classes), 1)[folds] * is_single
+    stays, lasts = np.zeros(len(items), bool), []
+    for pool_of, limits in ((folds, BUDGET), (np.arange(len(strata)), quotas[own])):
+        spent, last = _sums_before(pool_of[own], costs), np.full(pool_of.max(initial=0) + 1, _LAST, np.uint64)
         filling = items.compress((spent < limits) & (spent + costs >= limits))
-        last[pool_of[filling["label"]]] = filling["priority"]
-        stays, cutoffs = stays | (spent < limits), np.maximum(cutoffs, last[pool_of])
-    return stays, dict(zip(labels, cutoffs.tolist(), strict=True))
+        last[pool_of[filling["stratum"]]] = filling["priority"]
+        stays |= spent < limits
+        lasts.append(last.tolist())
+    of_fold, of_stratum = lasts
+    cutoffs: Cutoffs = {(fold, None): last for fold, last in enumerate(of_fold)}
+    for (fold, labels), last in zip(strata, of_stratum, strict=False):
+        if len(labels) == 1:
+            cutoffs[fold, labels[0]] = max(last, of_fold[fold])
+    return stays, cutoffs
 
 
 def _costs(texts: Strings) -> Array:

@@ -12,7 +12,7 @@ def select_features(counts: Counts, options: TrainOptions) -> Counts:
     if options.min_count > 1 or options.max_df < 1:
         frequency = counts.document_frequency
         counts = counts.select(
-            (frequency >= options.min_count) & (frequency <= options.max_df * counts.class_documents.sum())
+            (frequency >= options.min_count) & (frequency <= options.max_df * counts.total_documents)
         )
     if options.max_features is not None and options.max_features < len(counts.keys):
         merit = {"chi2": chi_square, "frequency": _frequency, "tfidf": _class_rank}[options.select_by](counts)
@@ -22,7 +22,7 @@ def select_features(counts: Counts, options: TrainOptions) -> Counts:
 
 def inverse_document_frequency(counts: Counts) -> Array:
     """Smoothed, as scikit-learn's is."""
-    idf: Array = np.log((counts.class_documents.sum() + 1) / (counts.document_frequency + 1)) + 1
+    idf: Array = np.log((counts.total_documents + 1) / (counts.document_frequency + 1)) + 1
     return idf
 
 
@@ -45,7 +45,7 @@ def ranks_in_class(counts: Counts) -> Array:
 
 
 def _frequency(counts: Counts) -> Array:
-    return sparse.row_sums(counts.starts, counts.mass)
+    return counts.feature_mass
 
 
 def _class_rank(counts: Counts) -> Array:

@@ -28,25 +28,6 @@ def column_sums(columns: Array, values: Array, width: int) -> Array:
     return sums
 
 
-def take_rows(starts: Array, rows: Array) -> tuple[Array, Array]:
-    """The starts of a table of these rows alone, and where its cells are in the old one."""
-    firsts = starts[rows].astype(np.int64)
-    lengths = starts[rows + 1] - firsts
-    new_starts = np.concatenate([[0], np.cumsum(lengths)])
-    return new_starts, np.repeat(firsts - new_starts[:-1], lengths) + np.arange(new_starts[-1])
-
-
-def regroup(
-    starts: Array, classes: Array, mass: Array, documents: Array, new_classes: Array, width: int
-) -> tuple[Array, Array, Array, Array]:
-    """Add up each row's cells by `new_classes`, dropping those whose new class is -1."""
-    old = starts, classes, mass, documents
-    out = tuple(map(np.empty_like, old))
-    _regroup(old, new_classes, np.zeros((2, width), np.int64), out)
-    count = out[0][-1]
-    return out[0], out[1][:count], out[2][:count], out[3][:count]
-
-
 def checked(array: Array, *dtypes: Any) -> Array:
     if array.ndim != 1 or array.dtype not in dtypes:
         raise ValueError("an array has the wrong type")
@@ -72,28 +53,6 @@ def _sum_rows(starts: Array, values: Array, sums: Array) -> None:
 def _sum_columns(columns: Array, values: Array, sums: Array) -> None:
     for cell in range(len(columns)):
         sums[columns[cell]] += values[cell]
-
-
-@kernel
-def _regroup(old: tuple[Array, ...], new_classes: Array, totals: Array, new: tuple[Array, ...]) -> None:
-    starts, classes, mass, documents = old
-    new_starts, kept_classes, kept_mass, kept_documents = new
-    mass_sums, document_sums, count = totals[0], totals[1], 0
-    for row in range(len(starts) - 1):
-        first = new_starts[row] = count
-        for cell in range(starts[row], starts[row + 1]):
-            target = new_classes[classes[cell]]
-            if target >= 0:
-                kept_classes[count] = target
-                count += document_sums[target] == 0
-                mass_sums[target] += mass[cell]
-                document_sums[target] += documents[cell]
-        sort_classes(kept_classes[first:count], document_sums)
-        for cell in range(first, count):
-            target = kept_classes[cell]
-            kept_mass[cell], kept_documents[cell] = mass_sums[target], document_sums[target]
-            mass_sums[target] = document_sums[target] = 0
-    new_starts[len(starts) - 1] = count
 
 
 @inline

@@ -4,6 +4,7 @@ It is cut by key into parts with a lock each. Threads then seldom wait, each cel
 there are, and growing or sorting a part takes little extra memory.
 """
 
+import itertools
 import threading
 from functools import partial
 
@@ -11,14 +12,15 @@ import numpy as np
 
 from bayesmill.corpus.records.strings import COPY_PADDING
 from bayesmill.counts import cells
-from bayesmill.counts.cells import Columns
+from bayesmill.counts.cells import CountArrays, Postings
 from bayesmill.counts.memory import require_memory
 from bayesmill.features import Run
-from bayesmill.kernel import Array, aligned_zeros
+from bayesmill.kernel import Array, Float64Array, aligned_zeros
 from bayesmill.kernel.lanes import padded
 from bayesmill.threads import REUSED_BYTES, in_order
 
 _MOST_LOAD = 0.6
+_LEAST_STAGED = 1 << 18  # cells
 _HUGE_PAGE = 2 << 20
 _HEADROOM = 6  # a part has outgrown its slots, so others soon will, and finishing needs room too
 _TOO_MANY = (
@@ -66,12 +68,12 @@ class _Part:
         )
         return features, count, name_bytes + COPY_PADDING
 
-    def emit(self, out: Columns, row: int, cell: int, byte: int) -> None:
+    def emit(self, out: CountArrays, row: int, cell: int, byte: int) -> None:
         cells.emit_cells(self.slots[: self.used[0]], self.names, out, row, cell, byte)
         del self.slots, self.names
 
 
-class Table:
+class CellTable:
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
         self._bits = max(4, (2 * jobs - 1).bit_length())
@@ -82,10 +84,18 @@ class Table:
     def nbytes(self) -> int:
         return sum(part.slots.nbytes + part.names.nbytes for part in self._parts)
 
-    def add_run(self, run: Run, labels: Array, scales: Array) -> None:
-        """Add each document's values, times its scale, under its label."""
-        staged, ends = self._staging(int(run.bags.starts[len(run)])), np.zeros(len(self._parts), np.int64)
-        cells.stage_bags(run.tokens, run.bags, labels, scales, 64 - self._bits, staged, ends)
+    def add_run(self, run: Run, postings: Postings, scales: Float64Array) -> None:
+        """Add the postings' values, times their documents' scales."""
+        reached = np.cumsum(np.diff(run.bags.starts)[postings.documents])
+        # With many labels a document, postings are staged in pieces of about the size of the bags.
+        step = max(int(run.bags.starts[-1]), _LEAST_STAGED)
+        cuts = reached.searchsorted(np.arange(step, reached[-1], step), "right").tolist()
+        for first, end in itertools.pairwise([0, *cuts, len(reached)]):
+            self._add_staged(run, postings.take(slice(first, end)), scales, min(2 * step, int(reached[-1])))
+
+    def _add_staged(self, run: Run, postings: Postings, scales: Float64Array, most_cells: int) -> None:
+        staged, ends = self._staging(most_cells), np.zeros(len(self._parts), np.int64)
+        cells.stage_bags(run.tokens, run.bags, postings, scales, 64 - self._bits, staged, ends)
         bounds = [0, *ends.tolist()]
         waiting = [(part, staged[a:b]) for part, a, b in zip(self._parts, bounds, bounds[1:], strict=False) if b > a]
         while waiting:
@@ -94,11 +104,11 @@ class Table:
             with part.lock:
                 part.add(share, run.tokens.text)
 
-    def finish(self, labels: Array) -> Columns:
+    def finish(self, labels: Array) -> CountArrays:
         """Empty the table into columns, with label l renamed `labels[l]`."""
         sizes = list(in_order((partial(part.sort, labels, self._bits) for part in self._parts), self._jobs))
         places = np.cumsum([(0, 0, 0), *sizes], axis=0).tolist()
-        out = Columns.of_size(*places[-1])
+        out = CountArrays.of_size(*places[-1])
         out.starts[-1] = len(out.classes)
         emits = (partial(part.emit, out, *place) for part, place in zip(self._parts, places, strict=False))
         list(in_order(emits, self._jobs))

@@ -15,7 +15,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.folds import Deck
 from bayesmill.evaluation.holdout import Holdout, Undersampler
 from bayesmill.kernel import Array
-from bayesmill.text import Analyzer, content_hashes
+from bayesmill.text import text_hashes
 
 _HASHES_IN_MEMORY = 64 << 20  # bytes
 
@@ -60,8 +60,7 @@ def split_corpus(
 
 
 def _hashes_and_deck(seed: int, batch: Batch) -> tuple[Array, Deck]:
-    """Hashes of the tokens, so that texts are equal whatever their case, spacing and punctuation."""
-    hashes = np.concatenate(list(map(content_hashes, Analyzer().token_texts(batch.texts))))
+    hashes = text_hashes(batch.texts)
     return hashes, Deck.of(batch.labels_of(), hashes, seed)
 
 

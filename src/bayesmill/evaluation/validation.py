@@ -1,4 +1,4 @@
-"""Cross-validation in three passes: deal the folds, count into (fold, label) classes, and score.
+"""Cross-validation in three passes: deal the folds, count each fold apart, and score.
 
 A fold's model is fitted to the other folds' counts, which are exactly what counting those folds alone would give. So
 nothing of the fold reaches it: no document frequency, no choice of features and no document to tune on.
@@ -10,10 +10,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-import numpy as np
-
 from bayesmill.corpus import Corpus
-from bayesmill.corpus.records.batch import Batch, Coded
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError
@@ -24,7 +22,7 @@ from bayesmill.kernel import Array
 from bayesmill.model import Model
 from bayesmill.model.training import Recipe
 from bayesmill.progress import progress
-from bayesmill.text import content_hashes
+from bayesmill.text import text_hashes
 from bayesmill.threads import in_order
 
 _FITS_AT_ONCE = 5  # each holds a copy of the counts
@@ -49,7 +47,10 @@ def run_trials(
     for recipe in recipes:
         plan = replace(recipe.plan, max_cells=None)  # each fold meets the budget by its own counts
         if plan != counted_by:
-            counts, counted_by = engine.count(corpus, replace(plan, prepare=partial(_label_by_fold, folds))), plan
+            counts, counted_by = (
+                engine.count(corpus, replace(plan, prepare=partial(_with_folds, folds), folds=folds.count)),
+                plan,
+            )
         models = _fit_folds(engine, corpus, folds, recipe, counts, jobs)
         tallies = engine.summarise(corpus, partial(_tally_folds, folds, models))
         assert tallies is not None
@@ -61,10 +62,7 @@ def _fit_folds(engine: Engine, corpus: Corpus, folds: Folds, recipe: Recipe, cou
         def recount(plan: CountPlan) -> Counts:
             return engine.count(corpus, replace(plan, prepare=partial(_leave_out, folds, fold)))
 
-        classes = (name.split("\t", 1) for name in counts.labels)
-        return recipe.fit(
-            counts.regroup([None if int(own) == fold else label for own, label in classes]), jobs, recount
-        )
+        return recipe.fit(counts.without_fold(fold), jobs, recount)
 
     if recipe.reads_twice:  # each recount has every core, and a progress bar, to itself
         return [fit(fold) for fold in range(folds.count)]
@@ -85,22 +83,19 @@ class _Tallies:
 
 
 def _deck_of(seed: int, batch: Batch) -> Deck:
-    return Deck.of(batch.labels_of(), content_hashes(batch.texts), seed)
+    return Deck.of(batch.labels_of(), text_hashes(batch.texts), seed)
 
 
-def _label_by_fold(folds: Folds, batch: Batch) -> Batch:
-    labels = batch.labels_of()
-    names = [f"{fold}\t{label}" for fold in range(folds.count) for label in labels.names]
-    codes = folds.of(content_hashes(batch.texts)) * len(labels.names) + labels.codes
-    return replace(batch, labels=Coded(names, codes.astype(np.int32)))
+def _with_folds(folds: Folds, batch: Batch) -> Batch:
+    return replace(batch, folds=folds.of(text_hashes(batch.texts)))
 
 
 def _leave_out(folds: Folds, fold: int, batch: Batch) -> Batch:
-    return _take(batch, folds.of(content_hashes(batch.texts)) != fold)
+    return _take(batch, folds.of(text_hashes(batch.texts)) != fold)
 
 
 def _tally_folds(folds: Folds, models: Sequence[Model], batch: Batch) -> _Tallies:
-    fold_of = folds.of(content_hashes(batch.texts))
+    fold_of = folds.of(text_hashes(batch.texts))
     return _Tallies(tuple(tally_batch(model, _take(batch, fold_of == fold)) for fold, model in enumerate(models)))
 
 

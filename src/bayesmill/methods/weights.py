@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Strings, take_rows
 from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
@@ -108,7 +108,7 @@ class Weights:
 
     def take(self, rows: Array) -> Self:
         """These features alone; `rows` must rise."""
-        starts, cells = sparse.take_rows(self.starts, rows)
+        starts, cells = take_rows(self.starts, rows)
         new_rows = np.full(len(self.keys) + 1, -1, np.int32)  # the last stands for -1
         new_rows[rows] = np.arange(len(rows))
         by_feature = {name: a[rows] for name in _BY_FEATURE if len(a := getattr(self, name))}

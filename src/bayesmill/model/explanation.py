@@ -94,15 +94,20 @@ def _token_spans(run: Run, scanned: Strings, text: str, was_segmented: bool) -> 
         characters_before = np.append(0, np.cumsum(data & 0xC0 != 0x80))
         return [(start, end) for start, end in characters_before[run.tokens.spans[:count]].tolist()]
     # A segmenter moves the text, and may lower its case, so each token is looked for from where the last one began.
-    lowered, spans, cursors = "".join(character.lower()[0] for character in text), [], [0, 0]
+    lowered, spans, cursors = _comparable(text), [], [0, 0]
     for (start, end), kind in zip(run.tokens.spans[:count].tolist(), run.tokens.kinds[:count].tolist(), strict=True):
-        token = "".join(character.lower()[0] for character in str(data[start:end].data, "utf-8", "replace"))
+        token = _comparable(str(data[start:end].data, "utf-8", "replace"))
         stream = int(kind == EXTRA)
         found = lowered.find(token, cursors[stream])
         if found >= 0:
             cursors[stream] = found + len(token)
         spans.append((cursors[stream] - (len(token) if found >= 0 else 0), cursors[stream]))
     return spans
+
+
+def _comparable(text: str) -> str:
+    """One character for each. A dictionary's word with a space in it becomes a token with an underscore."""
+    return "".join("_" if character.isspace() else character.lower()[0] for character in text)
 
 
 def _places(run: Run, spans: list[tuple[int, int]], ngrams: int) -> dict[str, list[tuple[int, int]]]:

@@ -13,6 +13,7 @@ import numpy as np
 from bayesmill import tensors
 from bayesmill.corpus import storage, write_aside
 from bayesmill.counts import Counts, sparse
+from bayesmill.counts.counts import prefixed, section
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Weights
 from bayesmill.model.labels import LABEL_TYPES
@@ -54,7 +55,7 @@ def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
     }
     arrays = {**model.weights.to_arrays(), "class_documents": model.class_documents, "sketch": model.sketch}
     if model.counts is not None:
-        arrays |= {f"counts.{name}": array for name, array in model.counts.to_arrays().items()}
+        arrays |= prefixed("counts", model.counts.to_arrays())
     return tensors.pack(description, arrays)
 
 
@@ -97,7 +98,7 @@ def model_from_bytes(data: Any, name: str) -> Model:
 def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
     labels = tuple(map(str, description["labels"]))
     usual = dataclasses.asdict(Analyzer())
-    counted = {name.removeprefix("counts."): array for name, array in arrays.items() if name.startswith("counts.")}
+    counted = section("counts", arrays)
     model = Model(
         analyzer=Analyzer(**{name: type(usual[name])(value) for name, value in description["analyzer"].items()}),
         weights=Weights.restore(description["weights"], arrays),
@@ -108,6 +109,7 @@ def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
         label_type=description["label_type"],
         counts=Counts.from_arrays(labels, counted) if counted else None,
         schema=Schema.from_json(description["schema"]),
+        is_format_1=description["format"] == 1,
     )
     if (
         not 0 < len(labels) == len(model.weights.bias) == len(model.class_documents)

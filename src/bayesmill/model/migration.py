@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from bayesmill.kernel import Array
 
 
@@ -11,3 +13,7 @@ def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None
     analyzer = description["analyzer"]
     if analyzer.get("tokenizer") == "jieba" or analyzer.get("extra_words"):
         analyzer["jieba_version"] = 1
+    if (classes := arrays.pop("counts.sample.label", None)) is not None:  # each sampled text had one label, and no fold
+        arrays["counts.sample.classes"] = classes
+        arrays["counts.sample.class_starts"] = np.arange(len(classes) + 1, dtype=np.int64)
+        arrays["counts.sample.fold"] = np.zeros(len(classes), np.int64)

@@ -58,6 +58,7 @@ class Model:
     label_type: str = "str"  # what Python's labels were before they became text
     counts: Counts | None = None  # in an updatable model
     schema: Schema = field(default_factory=Schema)
+    is_format_1: bool = False  # whether it was read from a file of that format
 
     def score(self, batch: Batch, *, hashes: bool = False) -> Iterator[Scored]:
         """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""

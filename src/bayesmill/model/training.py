@@ -16,6 +16,7 @@ from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model
 from bayesmill.model.schema import Schema
 from bayesmill.options import flag_of, pick_options
+from bayesmill.progress import note
 from bayesmill.text import Analyzer
 from bayesmill.text.word_lists import read_dictionary, read_stop_words
 from bayesmill.training_options import TrainOptions
@@ -127,7 +128,14 @@ class Recipe:
 def stored_counts(model: Model, name: str) -> Counts:
     if model.counts is None:
         raise BayesmillError(f"{name} holds no counts to add to: train it again with --updatable")
+    note_old_counts(model, name)
     return model.counts
+
+
+def note_old_counts(model: Model, name: str) -> None:
+    """The textbook methods count today what they always did, so only a model with a sample of texts is behind."""
+    if model.is_format_1 and model.counts is not None and len(model.counts.sample):
+        note(f"{name} is in model format 1, and is added to from what it holds. Training it again would learn more.")
 
 
 def update_model(model: Model, name: str, count: Callable[[CountPlan], Counts], jobs: int = 1) -> Model:
@@ -150,6 +158,8 @@ def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -
 
 
 def _check_counts(counts: Counts, options: TrainOptions) -> None:
+    if counts.corrections:
+        raise BayesmillError(f"--method {options.method} needs exactly one label for each text")
     if not counts.labels:
         raise BayesmillError("there are no documents to train on")
     if options.updatable and len(counts.classes) > MOST_UPDATABLE_CELLS:

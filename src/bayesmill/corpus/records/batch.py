@@ -2,22 +2,22 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, Float64Array, Int32Array, Int64Array, IntArray, UInt8Array
 
 
 @dataclass(frozen=True)
 class Strings:
     """String i is the UTF-8 in `data[starts[i]:ends[i]]`. The strings may have gaps between them, as in a file."""
 
-    data: Array  # uint8
-    starts: Array  # int64
-    ends: Array  # int64
+    data: UInt8Array
+    starts: Int64Array
+    ends: Int64Array
 
     def __post_init__(self) -> None:
         for name, dtype in (("data", np.uint8), ("starts", np.int64), ("ends", np.int64)):
@@ -55,10 +55,14 @@ class Strings:
 
 @dataclass(frozen=True)
 class Coded:
-    """A column with few distinct values: value i is `names[codes[i]]`. Not every name need occur."""
+    """A column with few distinct values: value i is `names[codes[i]]`. Not every name need occur.
+
+    With `starts`, it is a column of lists, and record r has the values from `starts[r]` up to `starts[r + 1]`.
+    """
 
     names: Sequence[str]
-    codes: Array  # int32
+    codes: Int32Array
+    starts: Int64Array | None = None
 
     @classmethod
     def of(cls, values: Iterable[str]) -> Self:
@@ -66,8 +70,36 @@ class Coded:
         codes = np.fromiter(map(code_of.__getitem__, values), np.int32)
         return cls(list(code_of), codes)
 
+    @classmethod
+    def of_lists(cls, lists: Sequence[Sequence[str]]) -> Self:
+        flat = cls.of(itertools.chain.from_iterable(lists))
+        return cls(flat.names, flat.codes, np.cumsum([0, *map(len, lists)], dtype=np.int64))
+
+    def take(self, rows: Array | slice) -> Self:
+        if self.starts is None:
+            return type(self)(self.names, self.codes[rows])
+        starts, places = take_rows(self.starts, np.arange(len(self.starts) - 1)[rows])
+        return type(self)(self.names, self.codes[places], starts)
+
+    def distinct(self) -> Self:
+        """With no value twice in one list."""
+        if self.starts is None:
+            return self
+        unique, size = self.of(self.names), len(self.starts) - 1
+        width = max(len(unique.names), 1)
+        pairs = np.unique(np.repeat(np.arange(size), np.diff(self.starts)) * width + unique.codes[self.codes])
+        return type(self)(
+            unique.names, (pairs % width).astype(np.int32), pairs.searchsorted(np.arange(size + 1) * width)
+        )
+
     def tolist(self) -> list[str]:
         return [self.names[code] for code in self.codes.tolist()]
+
+    def lists(self) -> list[list[str]]:
+        """Each record's values."""
+        values = self.tolist()
+        starts = range(len(values) + 1) if self.starts is None else self.starts.tolist()
+        return [values[start:end] for start, end in itertools.pairwise(starts)]
 
 
 Cells: TypeAlias = Any  # a column of a user's table as it came: Strings, an Arrow array, or a list of Python values
@@ -76,9 +108,9 @@ Cells: TypeAlias = Any  # a column of a user's table as it came: Strings, an Arr
 class Vectors(NamedTuple):
     """Ready-made sparse vectors: record i has `values[starts[i]:starts[i + 1]]` in those `columns`."""
 
-    starts: Array  # int64
-    columns: Array  # int64, distinct within a record
-    values: Array  # float64
+    starts: Int64Array
+    columns: Int64Array  # distinct within a record
+    values: Float64Array
 
 
 @dataclass(frozen=True)
@@ -86,13 +118,14 @@ class Batch:
     """A few megabytes of records."""
 
     texts: Strings
-    labels: Coded | None = None
+    labels: Coded | None = None  # one for each record, or a list for each
     ids: Strings | None = None  # without them, a record's id is its number
-    weights: Array | None = None  # float64: how much each record counts in training
+    weights: Float64Array | None = None  # how much each record counts in training
     vectors: Vectors | None = None  # used in place of the texts, which are then empty
     source_bytes: int = 0  # how much of its shard's size this batch stands for
     skipped_rows: int = 0
     table: Callable[[], dict[str, Cells]] | None = None  # gives a table's own columns, to be written back
+    folds: IntArray | None = None  # in cross-validation, each record's fold
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -100,10 +133,18 @@ class Batch:
     def labels_of(self, rows: Array | slice = slice(None)) -> Coded:
         """The labels of some records, or of all. The batch must be from a labelled corpus."""
         assert self.labels is not None
-        return Coded(self.labels.names, self.labels.codes[rows])
+        return self.labels.take(rows)
 
 
-def positions(names: Sequence[str], among: Sequence[str]) -> Array:
+def positions(names: Sequence[Hashable], among: Sequence[Hashable]) -> Int64Array:
     """Where each name stands in `among`, or -1."""
     position = {name: index for index, name in enumerate(among)}
     return np.array([position.get(name, -1) for name in names], np.int64)
+
+
+def take_rows(starts: IntArray, rows: IntArray) -> tuple[Int64Array, Int64Array]:
+    """The starts of a sparse table of these rows alone, and where its cells are in the old one."""
+    firsts = starts[rows].astype(np.int64)
+    lengths = starts[rows + 1] - firsts
+    new_starts = np.concatenate([[0], np.cumsum(lengths)])
+    return new_starts, np.repeat(firsts - new_starts[:-1], lengths) + np.arange(new_starts[-1])

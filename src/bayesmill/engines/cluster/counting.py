@@ -47,8 +47,7 @@ class Counting:
         sample = counts.sample
         for bucket, part in enumerate(counts.partition(buckets)):
             # The sample can outweigh the counts, so it is shared out too.
-            rows = sample.items["hash"] % buckets == bucket
-            share = replace(sample, items=sample.items[rows], texts=sample.texts.take(rows))
+            share = sample.take(sample.items["hash"] % buckets == bucket)
             yield bucket, packed(replace(part, sample=share).to_bytes())
 
     def collect(self, results: Results) -> Counts:

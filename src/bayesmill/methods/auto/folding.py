@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from bayesmill.counts import Counts
-from bayesmill.counts.cells import Columns
+from bayesmill.counts.cells import CountArrays
 from bayesmill.kernel import Array, kernel
 from bayesmill.kernel.lanes import LANES, WIDE, lane, lanes, load, total
 from bayesmill.methods.auto.excerpt import Excerpt
@@ -21,7 +21,7 @@ def blended_weights(counts: Counts, sizes: Sizes, excerpt: Excerpt | None, blend
     factors, is_phrase = sizes.class_sizes / np.maximum(sizes.class_mass, 1), counts.is_phrase
 
     def fold(rows: slice) -> None:
-        _fold(counts.columns, frequency, is_phrase, sizes, factors, blend, rows.start, rows.stop, weights)
+        _fold(counts.arrays(), frequency, is_phrase, sizes, factors, blend, rows.start, rows.stop, weights)
         if excerpt and len(excerpt.margins):
             _add_margins(counts.starts, counts.classes, excerpt, blend[MARGIN] / LANES, rows.start, rows.stop, weights)
 
@@ -31,7 +31,7 @@ def blended_weights(counts: Counts, sizes: Sizes, excerpt: Excerpt | None, blend
 
 @kernel
 def _fold(
-    table: Columns,
+    table: CountArrays,
     frequency: Array,
     is_phrase: Array,
     sizes: Sizes,

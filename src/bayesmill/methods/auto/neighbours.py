@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Strings, take_rows
 from bayesmill.counts import UNIT, Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.kernel import Array
@@ -74,7 +74,7 @@ class NeighbourView:
         """Each chosen document's score for each class, with its group taken out of every lender's counts."""
         classes, lenders = len(self.before), len(self.rates.starts) - 1
         places, items = _items(documents, chosen, self.word_of_row)
-        starts, picked = sparse.take_rows(self.links.starts, self.word_of_row[documents.rows[items]])
+        starts, picked = take_rows(self.links.starts, self.word_of_row[documents.rows[items]])
         # For each document, a lender that its group has is read from a row of its own, after the usual ones.
         pairs, remaining = self._without_groups(documents, chosen)
         row_of_pair = np.tile(np.arange(lenders, dtype=np.int32), len(chosen))
@@ -167,6 +167,6 @@ def _places(rows: Array, counts: Counts) -> Array:
 
 def _items(documents: Documents, chosen: Array, place_of_row: Array) -> tuple[Array, Array]:
     """The chosen documents' items whose rows have a place, each with its document's position among the chosen."""
-    starts, items = sparse.take_rows(documents.starts, chosen)
+    starts, items = take_rows(documents.starts, chosen)
     kept = np.flatnonzero(place_of_row[documents.rows[items]] >= 0)
     return starts.searchsorted(kept, "right") - 1, items[kept]

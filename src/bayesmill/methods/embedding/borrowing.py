@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import take_rows
 from bayesmill.counts import sparse
 from bayesmill.counts.sparse import sort_classes
 from bayesmill.kernel import Array, kernel
@@ -20,7 +21,7 @@ class Cells(NamedTuple):
     lenders: Array  # int32: the row of the counts that most of the value came from
 
     def take(self, rows: Array) -> "Cells":
-        starts, cells = sparse.take_rows(self.starts, rows)
+        starts, cells = take_rows(self.starts, rows)
         return Cells(starts, self.classes[cells], self.values[cells], self.lenders[cells])
 
     def where(self, keep: Array) -> "Cells":

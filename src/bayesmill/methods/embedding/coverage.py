@@ -16,7 +16,7 @@ def check_coverage(counts: Counts, vectors: WordVectors, has_vector: Array, exam
     """The share of the corpus's words that have a vector. Each counts once a document, or "the" would be enough."""
     # Keys are hashes, so the first features are a fair sample; the common ones are all added to it.
     frequency = counts.document_frequency
-    is_common = frequency > np.sort(frequency)[-_JUDGED:].min(initial=counts.class_documents.sum())
+    is_common = frequency > np.sort(frequency)[-_JUDGED:].min(initial=counts.total_documents)
     common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common)
     rows = np.concatenate([common, rare[:_JUDGED]])
     weights = frequency[rows] * np.where(is_common[rows], 1, max(1, len(rare) / _JUDGED))
