@@ -66,3 +66,12 @@ def test_a_tasks_own_error_reaches_the_user(cli, tmp_path):
     command = ("train", tmp_path / "bad.tsv", "-o", tmp_path / "model")
     assert cli(*command, *LOCAL, status=2).stderr.endswith(cli(*command, status=2).stderr)
     assert not (tmp_path / "model").exists()
+
+
+def test_labels_are_settled_and_columns_remembered_as_they_are_locally(cli, local_model, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("team,body\n" + "".join(f"{team},word{at}\n" for at, team in enumerate(["A", "a", "a", "1.0"] * 9)))
+    options = ("--label-column", "team", "--text-column", "body", "--method", "multinomial")
+    assert "--labels fold" in cli("train", path, "-o", tmp_path / "model", *options, *LOCAL, status=2).stderr
+    cli("train", path, "-o", tmp_path / "model", *options, "--labels", "fold", *LOCAL)
+    assert (tmp_path / "model").read_bytes() == local_model(path, *options, "--labels", "fold").read_bytes()

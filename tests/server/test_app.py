@@ -1,11 +1,15 @@
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
 from bayesmill import Classifier
 from bayesmill.demo import SENTENCE
+from bayesmill.model.schema import Schema
+from bayesmill.server import answers
 from bayesmill.server.options import MAX_BODY_BYTES, MAX_EXPLAINED_CHARACTERS, MAX_TEXTS
+from bayesmill.server.schema import ExplainRequest
 
 DOUBTFUL = "周末看电脑，吃饭😀"
 
@@ -108,3 +112,11 @@ def test_the_limits_are_exact(server):
     assert status("/predict", largest + b" ") == status("/predict", iter([largest, b" "])) == 413
     assert status("/predict", json.dumps({"texts": ["a"] * MAX_TEXTS})) == 200
     assert status("/explain", json.dumps({"text": "a" * (MAX_EXPLAINED_CHARACTERS + 1)})) == 422
+
+
+def test_an_explanation_names_numbered_classes():
+    model = Classifier(method="multinomial").fit(["bad", "good"], [0, 1]).model_
+    request = ExplainRequest(text="good", top_k=1)
+    assert "class_names" not in answers.explain(model, request)
+    named = replace(model, schema=Schema(class_names=(("0", "neg"), ("1", "pos"), ("2", "unused"))))
+    assert answers.explain(named, request)["class_names"] == {"0": "neg", "1": "pos"}

@@ -9,18 +9,20 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bayesmill.api.columns import checked_weights, coded_labels, labelled_batches, text_batches
+from bayesmill.api.columns import checked_weights, coded_labels, labelled_batches, matched_labels, text_batches
 from bayesmill.api.embedding import with_vectors
 from bayesmill.api.learner import Learner
+from bayesmill.api.merging import with_joint_labels
+from bayesmill.api.models import explain
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.batch import Batch, Coded, positions
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.model import Model, Prediction, Scored
-from bayesmill.model.explanation import Explanation, explain
+from bayesmill.model.explanation import Explanation
 from bayesmill.model.file import load_model, save_model
 from bayesmill.model.inspection import inspect_model
-from bayesmill.model.labels import typed_labels
+from bayesmill.model.labels import own_labels, typed_labels
 from bayesmill.model.training import Recipe, merge_models
 from bayesmill.options import pick_options
 from bayesmill.threads import core_count, in_order
@@ -52,16 +54,18 @@ class Classifier(TrainOptions):
             recipe = self._recipe("str")
             self._learner = learn_frame(recipe, texts, text_column, labels or "label", sample_weight, self._threads)
         else:
-            batches, label_type = _training_batches(texts, labels, sample_weight)
+            coded, label_type = coded_labels(labels)
+            batches = _training_batches(texts, coded, sample_weight)
             self._learner = Learner.of_batches(self._recipe(label_type), batches, self._threads)
         return self
 
     def partial_fit(self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from more texts, as if all had been given to `fit`. Labels may be new, so `classes` is not needed."""
-        batches, label_type = _training_batches(texts, labels, sample_weight)
+        coded, label_type = coded_labels(labels)
         is_fitted = self.__sklearn_is_fitted__()
         learner = self._learner if is_fitted else Learner.empty(self._recipe(label_type), self._threads)
-        learner.add(batches, label_type)
+        coded, label_type = matched_labels(coded, label_type, *learner.labels)
+        learner.add(_training_batches(texts, coded, sample_weight), label_type)
         self._learner = learner
         return self
 
@@ -93,15 +97,15 @@ class Classifier(TrainOptions):
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
-        coded, label_type = coded_labels(labels)
-        predicted = self.predict(texts)
+        (coded, label_type), model = coded_labels(labels), self.model_
+        predicted = np.concatenate([np.empty(0, np.int32), *self._each_batch(texts, lambda b: model.top(b)[0][:, 0])])
         if len(predicted) != len(coded.codes):
             raise BayesmillError(f"there are {len(predicted):,} texts for {len(coded.codes):,} labels")
-        if label_type == "str" or predicted.dtype.kind == "U":  # a model from a file has "1" where Python has 1
-            predicted, names = predicted.astype(str), np.array(coded.names)
-        else:
-            names = np.array(typed_labels(coded.names, label_type))
-        return float(np.average(predicted == names[coded.codes], weights=sample_weight))
+        names = own_labels(coded.names, model.labels, model.schema.class_names)
+        truth = positions(names, model.labels)
+        if "bool" in (label_type, model.label_type) and "str" not in (label_type, model.label_type):  # True is 1
+            truth = positions(typed_labels(names, label_type), self._fitted().current.labels)
+        return float(np.average(predicted == truth[coded.codes], weights=sample_weight))
 
     def classify(self, text: str) -> Prediction:
         """One text's `.label` and `.probability`."""
@@ -135,7 +139,9 @@ class Classifier(TrainOptions):
         models = [self._fitted().with_counts(), *(other._fitted().with_counts() for other in others)]
         names = [f"classifier {number + 1}" for number in range(len(models))]
         merged = type(self)(**self.get_params())
-        merged._learner = Learner.of_model(merge_models(models, names, self._threads), self._threads)
+        merged._learner = Learner.of_model(
+            merge_models(with_joint_labels(models, None, ask=False), names, self._threads), self._threads
+        )
         return merged
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -205,9 +211,8 @@ class Classifier(TrainOptions):
         return np.concatenate([np.empty((0, len(order))), *(block for part in parts for block in part)])
 
 
-def _training_batches(texts: Any, labels: Any, sample_weight: Any) -> tuple[Iterator[Batch], str]:
-    coded, label_type = coded_labels(labels)
-    return labelled_batches(texts, coded, checked_weights(sample_weight, len(coded.codes))), label_type
+def _training_batches(texts: Any, labels: Coded, sample_weight: Any) -> Iterator[Batch]:
+    return labelled_batches(texts, labels, checked_weights(sample_weight, len(labels.codes)))
 
 
 def _is_spark_frame(value: Any) -> bool:

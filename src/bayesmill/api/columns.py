@@ -2,14 +2,16 @@
 
 import itertools
 import numbers
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from bayesmill.corpus.readers.labels import without_point_zero
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
+from bayesmill.model.labels import check_label_count, joint_type, own_labels, typed_labels
 
 _BATCH_BYTES = 1 << 20
 _LEAST_WEIGHT, _MOST_WEIGHT = 1e-4, 1e6  # what the counts' fixed point holds well
@@ -60,6 +62,7 @@ def coded_labels(labels: Any) -> tuple[Coded, str]:
         column = Coded.of(_python_values(_one_column(labels, "labels")))
     except TypeError as error:  # such as a list, which cannot be hashed
         raise BayesmillError(f"each text must have one label, a string or a number ({error})") from None
+    check_label_count(column.names)
     values: list[Any] = [value.item() if isinstance(value, np.generic) else value for value in column.names]
     for code, value in enumerate(values):
         if _is_missing(value) or value == "":
@@ -69,12 +72,22 @@ def coded_labels(labels: Any) -> tuple[Coded, str]:
         (str, "str", str.__str__),
         (bool, "bool", str),
         (numbers.Integral, "int", lambda value: str(int(value))),
-        (numbers.Real, "float", lambda value: str(float(value))),
+        (numbers.Real, "float", lambda value: without_point_zero(str(float(value) + 0.0))),
     ):
         if all(isinstance(value, kind) for value in values):
             return Coded(list(map(to_text, values)), column.codes), name
     kinds = ", ".join(sorted({type(value).__name__ for value in values}))
     raise BayesmillError(f"labels must be all strings or all numbers, not {kinds}")
+
+
+def matched_labels(labels: Coded, label_type: str, known: Sequence[str], known_type: str) -> tuple[Coded, str]:
+    """New labels in the spelling and type of the `known` ones, if all are numbers. A file's numbers are text."""
+    if label_type == known_type == "str" or not joint_type([(known, known_type), (labels.names, label_type)]):
+        return labels, label_type
+    if known_type == "int" and not all(isinstance(label, int) for label in typed_labels(labels.names, "int")):
+        return labels, label_type
+    names = Coded.of(own_labels(labels.names, known))
+    return Coded(names.names, names.codes[labels.codes]), known_type
 
 
 def checked_weights(sample_weight: Any, count: int) -> Array | None:

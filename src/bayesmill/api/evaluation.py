@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import PurePath
 
 from bayesmill.api.embedding import with_vectors
+from bayesmill.api.labelled import open_labelled
+from bayesmill.api.schema import schema_of
 from bayesmill.api.training import local_threads
-from bayesmill.corpus import open_corpus, protect_inputs, write_aside
+from bayesmill.corpus import protect_inputs, write_aside
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
@@ -35,12 +37,16 @@ def evaluate(
     running: EngineOptions = EngineOptions(),
 ) -> Evaluation:
     protect_inputs(html, [model])
-    loaded, corpus = load_model(model), open_corpus(inputs, reading, labelled=True, outputs=[html])
-    with _report_output(html) as save:
-        tally = open_engine(running).summarise(corpus, partial(tally_batch, loaded))
+    loaded = load_model(model)
+    with (
+        open_labelled(open_engine(running), inputs, reading, [html], model=loaded) as (engine, corpus),
+        _report_output(html) as save,
+    ):
+        tally = engine.summarise(corpus, partial(tally_batch, loaded))
         if tally is None:
             raise BayesmillError(f"there are no documents to evaluate in {_names(inputs)}")
         evaluation = Evaluation(tally)
+        evaluation.schema = loaded.schema | schema_of(corpus.describe())
         if save:
             evidence = Evidence.gather([loaded], [evaluation], evaluation)
             save(render_report(_names([model]), _names(inputs), evaluation, evidence))
@@ -54,15 +60,23 @@ def cross_validate(
     html: str | None = None,
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
+    *,
+    check: bool = False,
 ) -> CrossValidation:
+    """With `check`, as on the command line, a corpus from which no model can be meant is refused."""
     jobs = local_threads(running)
     recipes = _recipes(folding.settings(options or TrainOptions()), reading, jobs)
-    engine, result = open_engine(running), CrossValidation([], folding.seed)
-    corpus = open_corpus(inputs, reading, labelled=True, outputs=[html])
-    with _report_output(html) as save, corpus.repeatable() as corpus:
+    result = CrossValidation([], folding.seed)
+    with (
+        open_labelled(open_engine(running), inputs, reading, [html], repeatable=True) as (engine, corpus),
+        _report_output(html) as save,
+    ):
+        if check:
+            engine.expect_training_data(least_labels=2)
         folds = deal_folds(engine, corpus, folding.folds, folding.seed)
         for trial, models in run_trials(engine, corpus, folds, recipes, jobs):
             result.trials.append(trial)
+            trial.pooled.schema = schema_of(corpus.describe())
             if save and trial is result.best:
                 evidence = Evidence.gather(models, trial.folds, trial.pooled)
             models.clear()  # before the next setting's are fitted

@@ -63,6 +63,11 @@ class Learner:
             self._fitted = None
 
     @property
+    def labels(self) -> tuple[tuple[str, ...], str]:
+        """The labels as of the last fit, and their type."""
+        return self._counts.labels if self._counts else (), self._recipe.label_type
+
+    @property
     def current(self) -> Fitted:
         return self._fitted or self._refit()
 

@@ -6,10 +6,14 @@ from bayesmill.model import Model, explanation
 from bayesmill.model.compaction import compact_model
 from bayesmill.model.file import load_model, load_replaceable, model_output
 from bayesmill.model.inspection import inspect_model
+from bayesmill.model.labels import own_labels
 
 
-def explain(model: str, text: str, against: str | None = None) -> explanation.Explanation:
-    return explanation.explain(load_model(model), text, against)
+def explain(model: str | Model, text: str, against: str | None = None) -> explanation.Explanation:
+    loaded = model if isinstance(model, Model) else load_model(model)
+    if against is not None:
+        against = own_labels([against], loaded.labels, loaded.schema.class_names)[0]
+    return explanation.explain(loaded, text, against)
 
 
 def inspect(model: str, top: int = 10) -> dict[str, Any]:

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmill.corpus import open_corpus, open_writer, protect_inputs
+from bayesmill.api.schema import note_class_names, note_columns, open_for_model
+from bayesmill.corpus import open_writer, protect_inputs
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.corpus.writers.slices import in_slices
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array
 from bayesmill.model import Model
 from bayesmill.model.file import load_model
+
+MOST_RANKS = 10_000
+_RANKS_AT_ONCE = 1 << 20  # records times ranks
 
 
 @dataclass(frozen=True)
@@ -27,17 +32,29 @@ class Predict:
     def __post_init__(self) -> None:
         if self.top_k < 1:
             raise BayesmillError(f"--top-k must be at least 1, not {self.top_k}")
+        if self.ranks > MOST_RANKS:
+            raise BayesmillError(
+                f"--top-k gives at most {MOST_RANKS:,} labels for a text, not {self.top_k:,}: lower it"
+            )
         if not 0 <= self.min_probability <= 1:
             raise BayesmillError(f"--min-probability must be from 0 to 1, not {self.min_probability}")
 
-    def __call__(self, batch: Batch) -> dict[str, Coded | Array]:
+    @property
+    def ranks(self) -> int:
+        return min(self.top_k, len(self.model.labels))
+
+    @property
+    def most_rows(self) -> int:
+        return _RANKS_AT_ONCE // self.ranks
+
+    def __call__(self, batch: Batch) -> dict[str, Strings | Float64Array]:
         classes, probabilities = self.model.top(batch, self.top_k)
-        names = (*self.model.labels, "")
+        names = Strings.of([*self.model.labels, ""])
         classes[probabilities < self.min_probability] = len(names) - 1
-        columns: dict[str, Coded | Array] = {}
+        columns: dict[str, Strings | Float64Array] = {}
         for rank in range(classes.shape[1]):
             suffix = f"_{rank + 1}" if rank else ""
-            columns["label" + suffix] = Coded(names, np.ascontiguousarray(classes[:, rank]))
+            columns["label" + suffix] = names.take(classes[:, rank])
             columns["probability" + suffix] = np.ascontiguousarray(probabilities[:, rank])
         return columns
 
@@ -53,7 +70,11 @@ def predict(
 ) -> None:
     protect_inputs(output, [model])
     task = Predict(load_model(model), top_k, min_probability)
-    open_engine(running).map(open_corpus(inputs, reading, labelled=False, outputs=[output]), task, output)
+    corpus = open_for_model(task.model, inputs, reading, labelled=False, outputs=[output])
+    open_engine(running).map(corpus, task, output)
+    if task.model.schema.text_columns:
+        note_columns(task.model.schema, corpus.describe(), reading)
+    note_class_names(task.model.schema)
 
 
 def predict_texts(
@@ -62,4 +83,6 @@ def predict_texts(
     protect_inputs(output, [model])
     task, batch = Predict(load_model(model), top_k, min_probability), Batch(Strings.of(texts))
     with open_writer(output) as writer:
-        writer.write(batch, task(batch))
+        for part, columns in in_slices(task, batch):
+            writer.write(part, columns)
+    note_class_names(task.model.schema)

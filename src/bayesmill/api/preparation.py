@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from bayesmill.corpus import Column, open_corpus, open_writer
+from bayesmill.api.labelled import open_labelled
+from bayesmill.corpus import Column, Corpus, open_corpus, open_writer
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.corpus.records.strings import alphabetical_order, as_lines, concatenate
 from bayesmill.corpus.writers.output import open_writers
 from bayesmill.counts import UNIT, Counts
+from bayesmill.engines.base import Engine
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.local import LocalEngine
 from bayesmill.engines.options import EngineOptions
@@ -45,8 +48,8 @@ def prepare(
 ) -> None:
     """Write each record's label, or else its id, and its words. Only the `options` that cut and filter text count."""
     task = Prepare(_plain_recipe(options).analyzer)
-    corpus = open_corpus(inputs, reading, labelled=labelled, outputs=[output])
-    open_engine(running).map(corpus, task, output, ids=not labelled)
+    with _open(inputs, output, reading, running, labelled, labelled and reading.labels == "fold") as (engine, corpus):
+        engine.map(corpus, task, output, ids=not labelled)
 
 
 def words(
@@ -64,16 +67,33 @@ def words(
         raise BayesmillError(f"--top must be at least 1, not {top}")
     if by_class and not labelled:
         raise BayesmillError("--by-class needs labels: leave --no-labels out")
-    recipe, corpus = _plain_recipe(options), open_corpus(inputs, reading, labelled=labelled, outputs=[output])
+    recipe = _plain_recipe(options)
     if output:
         running.check_output(output)
-    with open_writer(output, ids=False) as writer:
-        counts = open_engine(running).count(corpus, replace(recipe.plan, prepare=None if by_class else _one_class))
+    with (
+        _open(inputs, output, reading, running, labelled, by_class) as (engine, corpus),
+        open_writer(output, ids=False) as writer,
+    ):
+        counts = engine.count(corpus, replace(recipe.plan, prepare=None if by_class else _one_class))
         if counts.budget_threshold > 1:
             note(f"Dropped the words in fewer than {counts.budget_threshold:,} documents, to stay within --max-cells.")
         counts = counts.select(counts.document_frequency >= recipe.options.min_count)
         found, labels, columns = _ranked(counts, recipe.analyzer, top)
         writer.write(Batch(found), ({"label": labels} if by_class else {}) | {"word": found} | columns)
+
+
+def _open(
+    inputs: Sequence[str],
+    output: str | None,
+    reading: ReadOptions,
+    running: EngineOptions,
+    labelled: bool,
+    settle: bool,
+) -> AbstractContextManager[tuple[Engine, Corpus]]:
+    """Labels need to be `settle`d only where they are compared."""
+    if settle:
+        return open_labelled(open_engine(running), inputs, reading, [output])
+    return nullcontext((open_engine(running), open_corpus(inputs, reading, labelled=labelled, outputs=[output])))
 
 
 def _plain_recipe(options: TrainOptions | None) -> Recipe:
@@ -114,11 +134,12 @@ def split(
 ) -> Split:
     """With `max_ratio`, large classes are undersampled for training. The test set keeps the corpus's proportions."""
     _check_split(train, test, test_size, seed, max_ratio)
+    engine = LocalEngine(jobs)
     with (
         open_writers([train, test], ids=False) as (training, testing),
-        open_corpus(inputs, reading, labelled=True, outputs=[train, test]).repeatable() as corpus,
+        open_labelled(engine, inputs, reading, [train, test], repeatable=True, whole_rows=True) as (labels, corpus),
     ):
-        return split_corpus(LocalEngine(jobs), corpus, training, testing, test_size, seed, max_ratio)
+        return split_corpus(engine, corpus, labels, training, testing, test_size, seed, max_ratio)
 
 
 def _check_split(train: str, test: str, test_size: float, seed: int, max_ratio: float | None) -> None:

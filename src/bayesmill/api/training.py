@@ -1,11 +1,13 @@
 """`train`, `update` and `merge`."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
 
 from bayesmill.api.embedding import with_vectors
-from bayesmill.corpus import open_corpus, protect_inputs
+from bayesmill.api.labelled import open_labelled
+from bayesmill.api.merging import with_joint_labels
+from bayesmill.api.schema import with_schema
+from bayesmill.corpus import protect_inputs
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
@@ -22,17 +24,24 @@ def train(
     options: TrainOptions | None = None,
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
+    *,
+    check: bool = False,
 ) -> Model:
+    """With `check`, as on the command line, a model that cannot be meant is refused."""
     recipe = Recipe.of(options or TrainOptions())
     running.check_output(output)
     protect_inputs(output, _files_named(recipe.options))
-    corpus = open_corpus(inputs, reading, labelled=True, outputs=[output])
     with (
+        open_labelled(open_engine(running), inputs, reading, [output], repeatable=recipe.reads_twice) as (
+            engine,
+            corpus,
+        ),
         model_output(output) as save,
-        corpus.repeatable() if recipe.reads_twice else nullcontext(corpus) as corpus,
     ):
+        if check:
+            engine.expect_training_data(least_labels=1 if recipe.options.updatable else 2)
         recipe = with_vectors(recipe, reading, local_threads(running))
-        return save(recipe.train(partial(open_engine(running).count, corpus), local_threads(running)))
+        return save(with_schema(recipe.train(partial(engine.count, corpus), local_threads(running)), corpus))
 
 
 def update(
@@ -44,16 +53,20 @@ def update(
 ) -> Model:
     """`output` may be the model's own path: the old file stays until the new one is complete."""
     running.check_output(output)
-    count = partial(open_engine(running).count, open_corpus(inputs, reading, labelled=True, outputs=[output]))
+    protect_inputs(output, inputs)
     with model_output(output, revising=True) as save:
-        return save(update_model(load_replaceable(model), model, count, local_threads(running)))
+        old = load_replaceable(model)
+        with open_labelled(open_engine(running), inputs, reading, [output], model=old) as (engine, corpus):
+            new = update_model(old, model, partial(engine.count, corpus), local_threads(running))
+            return save(with_schema(new, corpus))
 
 
-def merge(models: Sequence[str], output: str, jobs: int | None = None) -> Model:
+def merge(models: Sequence[str], output: str, jobs: int | None = None, labels: str | None = None) -> Model:
+    """`labels` is as in `ReadOptions`."""
     jobs = jobs or core_count()
     with model_output(output, revising=True) as save:
         loaded = list(in_order((partial(load_replaceable, path) for path in models), jobs))
-        return save(merge_models(loaded, models, jobs))
+        return save(merge_models(with_joint_labels(loaded, ReadOptions(labels=labels).labels, ask=True), models, jobs))
 
 
 def _files_named(options: TrainOptions) -> list[str]:

@@ -42,7 +42,7 @@ def cv(
     from bayesmill.api import evaluation
     from bayesmill.cli.evaluation_text import cross_validation_text, warn
 
-    result = evaluation.cross_validate(inputs, folding, options, html, reading, running)
+    result = evaluation.cross_validate(inputs, folding, options, html, reading, running, check=True)
     if json:
         print_json(result.to_dict())
         warn(result.best.pooled)

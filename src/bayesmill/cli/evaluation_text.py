@@ -42,7 +42,10 @@ def _details(evaluation: Evaluation) -> Iterator[str]:
     if len(evaluation.labels) <= _MATRIX_CLASSES:
         yield f"Confusion (rows are true labels, columns predicted)\n{_matrix(evaluation)}"
     if pairs := evaluation.most_confused(5 if len(evaluation.labels) <= _MATRIX_CLASSES else 15):
-        rows = [[_label(pair.label), _label(pair.predicted), f"{pair.documents:,}"] for pair in pairs]
+        rows = [
+            [_label(pair.label, evaluation), _label(pair.predicted, evaluation), f"{pair.documents:,}"]
+            for pair in pairs
+        ]
         yield f"Most confused\n{aligned([['true', 'predicted', 'documents'], *rows], right=[2])}"
 
 
@@ -59,14 +62,14 @@ def _class_table(evaluation: Evaluation) -> str:
     if len(labels) > _LISTED_CLASSES:
         title = f"The {_WEAKEST_CLASSES} of {len(labels):,} classes with the most mistakes (--json has all)\n"
         labels = evaluation.most_mistaken(_WEAKEST_CLASSES)
-    classes = [row(_label(label), evaluation.per_class[label]) for label in labels]
+    classes = [row(_label(label, evaluation), evaluation.per_class[label]) for label in labels]
     averages = [row("macro average", evaluation.macro), row("weighted average", evaluation.weighted)]
     return title + _table([["label", "precision", "recall", "F1", "support"], *classes, *averages])
 
 
 def _matrix(evaluation: Evaluation) -> str:
     """Columns are headed by their labels where that fits a line, and else by number."""
-    labels = [_label(label) for label in evaluation.labels]
+    labels = [_label(label, evaluation) for label in evaluation.labels]
     counts = [[str(count) if count else "." for count in row] for row in evaluation.confusion().tolist()]
     named = _table([["", *labels], *([label, *row] for label, row in zip(labels, counts, strict=True))])
     if cell_len(named.partition("\n")[0]) <= _LINE_WIDTH:
@@ -76,7 +79,8 @@ def _matrix(evaluation: Evaluation) -> str:
     return _table([["", *numbers], *rows], gap=" ")
 
 
-def _label(label: str) -> str:
+def _label(label: str, evaluation: Evaluation) -> str:
+    label = evaluation.schema.shown(label)
     return label if cell_len(label) <= _LABEL_WIDTH else set_cell_size(label, _LABEL_WIDTH - 3) + "..."
 
 

@@ -18,11 +18,14 @@ def explain(
 ) -> None:
     """Show the words and phrases that decided a text's label."""
     from bayesmill.api import models
+    from bayesmill.model.file import load_model
 
-    found = models.explain(model, text, against)
+    loaded = load_model(model)
+    found = models.explain(loaded, text, against)
     if json:
         print_json(dataclasses.asdict(found))
         return
+    found = dataclasses.replace(found, label=loaded.schema.shown(found.label), rival=loaded.schema.shown(found.rival))
     print_rows([(f"{found.label} ({found.probability:.1%}) against {found.rival} ({found.rival_probability:.1%})",)])
     rows: list[tuple[str, ...]] = []
     for label, sign in ((found.label, 1), (found.rival, -1)):
@@ -43,17 +46,21 @@ def inspect(
 ) -> None:
     """Show a model's settings, its classes' sizes and their most telling features."""
     from bayesmill.api import models
+    from bayesmill.model.schema import Schema
 
     facts = models.inspect(model, top)
     if json:
         print_json(facts)
         return
     sizes = {name: f"{facts[name]:,}" for name in ("documents", "features", "cells")}
-    shown = {**facts["settings"], **facts["analyzer"], **sizes, **facts["findings"]}
+    columns = {"text_columns": ", ".join(facts["text_columns"]), "label_column": facts["label_column"]}
+    columns = {name: value for name, value in columns.items() if value}
+    schema = Schema(class_names=tuple(facts["class_names"].items()))
+    shown = {**facts["settings"], **facts["analyzer"], **columns, **sizes, **facts["findings"]}
     print_rows([(name.replace("_", " "), f"{v:.4g}" if isinstance(v, float) else str(v)) for name, v in shown.items()])
     print()
     classes = [
-        (label, f"{size:,}", " | ".join(facts["telling_features"][label]))
+        (schema.shown(label), f"{size:,}", " | ".join(facts["telling_features"][label]))
         for label, size in facts["class_documents"].items()
     ]
     print_rows([("label", "documents", "telling features"), *classes])

@@ -15,7 +15,7 @@ def train(
     """Train a model on labelled text."""
     from bayesmill.api import training
 
-    announce(training.train(inputs, output, options, reading, running), output)
+    announce(training.train(inputs, output, options, reading, running, check=True), output)
 
 
 def update(model: ModelPath, inputs: Inputs, output: ModelOutput, reading: ReadOptions, running: EngineOptions) -> None:
@@ -28,9 +28,10 @@ def update(model: ModelPath, inputs: Inputs, output: ModelOutput, reading: ReadO
 def merge(
     models: Annotated[tuple[str, ...], Argument("MODEL...", "Model files.")],
     output: ModelOutput,
+    reading: Annotated[ReadOptions, Only(["labels"])],
     running: Annotated[EngineOptions, Only(["jobs"])],
 ) -> None:
     """Join --updatable models into the one that all their texts would make."""
     from bayesmill.api import training
 
-    announce(training.merge(models, output, running.jobs), output)
+    announce(training.merge(models, output, running.jobs, reading.labels), output)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.writers.slices import in_slices
 from bayesmill.counts import CountPlan, Counts, count_batches
 from bayesmill.engines.base import MapTask, S
 from bayesmill.progress import note, progress
@@ -29,10 +30,9 @@ class LocalEngine:
 
     def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
         with open_writer(output, ids=ids) as writer:
-            for batch, columns in self.results(
-                corpus, lambda batch: (batch, task(batch)), "Writing", shown=bool(output)
-            ):
-                writer.write(batch, columns)
+            for parts in self.results(corpus, partial(in_slices, task), "Writing", shown=bool(output)):
+                for batch, columns in parts:
+                    writer.write(batch, columns)
 
     def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
         total = None

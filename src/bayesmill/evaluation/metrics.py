@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesmill.evaluation.label_metrics import DENSE_LABELS, LabelMetrics, Scores
 from bayesmill.evaluation.tally import CALIBRATION_BINS, EDGES, ONE, Tally
+from bayesmill.model.schema import Schema
 
 
 class Bin(NamedTuple):
@@ -37,6 +38,7 @@ class Evaluation(LabelMetrics):
     def __init__(self, tally: Tally) -> None:
         super().__init__(tally.confusion, tally.classes)
         self.tally = tally
+        self.schema = Schema()  # for its class names
         self.log_loss = tally.loss / ONE / self.documents
         self.overlap = Overlap(tally.trained_on / tally.probed, tally.probed) if tally.probed else None
 

@@ -23,17 +23,17 @@ def export_model(path: str, output: str) -> None:
 
 
 def import_model(path: str, output: str, options: ImportOptions) -> Model:
-    protect_inputs(output, [path])
-    with model_output(output) as save:
-        if options.format == "mahout":
-            from bayesmill.interop.mahout.importer import Sources, import_mahout
+    if options.format == "mahout":
+        from bayesmill.interop.mahout.importer import Sources, import_mahout
 
-            sources = Sources.of(path, options)
-            protect_inputs(output, sources.files())
+        sources = Sources.of(path, options)
+        protect_inputs(output, sources.files())
+        with model_output(output) as save:
             return save(import_mahout(sources, options))
-        from bayesmill.interop.text_import import import_text
+    from bayesmill.interop.text_import import import_text
 
-        protect_inputs(output, parts_of(path))
+    protect_inputs(output, parts_of(path))
+    with model_output(output) as save:
         if options.tokenizer is None:
             note("The model will split texts at white space only; --tokenizer unicode or jieba reads raw text.")
         return save(import_text(path, options.tokenizer or "whitespace", options.encoding))

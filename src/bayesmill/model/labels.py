@@ -1,9 +1,16 @@
-"""Labels are text in a model, and go back to Python in the type that they came in."""
+"""Labels are text in a model. Which spellings are one label, and how labels go back to Python in their own type."""
 
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from bayesmill.corpus.readers.labels import label_of, without_point_zero
+from bayesmill.errors import BayesmillError
+
 LABEL_TYPES: dict[str, Callable[[str], Any]] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
+MOST_LABELS = 200_000
+_GROUPS_NAMED = 3
 
 
 def typed_labels(labels: Sequence[str], label_type: str) -> list[Any]:
@@ -12,4 +19,88 @@ def typed_labels(labels: Sequence[str], label_type: str) -> list[Any]:
         typed = list(map(LABEL_TYPES[label_type], labels))
     except ValueError:
         return list(labels)
-    return typed if list(map(str, typed)) == list(labels) else list(labels)
+    is_faithful = all(
+        label in (text := str(v), without_point_zero(text)) for label, v in zip(labels, typed, strict=True)
+    )
+    return typed if is_faithful and len(set(typed)) == len(typed) else list(labels)
+
+
+def joint_type(sides: Sequence[tuple[Sequence[str], str]]) -> str | None:
+    """The type for some (labels, type) together. Numbers from a file are text, and go with Python's numbers."""
+    types = {label_type for _, label_type in sides}
+    if len(types) == 1:
+        return types.pop()
+    labels = sorted({without_point_zero(label) for own, _ in sides for label in own})
+    return next((name for name in ("float", "int") if name in types and typed_labels(labels, name) != labels), None)
+
+
+def plain_label(label: str) -> str:
+    """What a file's cell with this text is read as. A model from Python or an older one may hold `1.0` or `["a"]`."""
+    return label_of(label, exact=False, lists=True).name or label
+
+
+def folded_label(label: str) -> str:
+    """Without letter case, width and accent composition. NFKC would also join `x²` to `x2`, and `①` to `1`."""
+    if label.isascii():
+        return label.lower()
+    narrow = (unicodedata.normalize("NFKC", c) if unicodedata.east_asian_width(c) in "FH" else c for c in label)
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", "".join(narrow)).casefold())
+
+
+def aliases(labels: Sequence[str], class_names: Iterable[tuple[str, str]] = ()) -> dict[str, str]:
+    """The other spellings that stand for a model's labels."""
+    known = set(labels)
+    found = {name: label for label, name in class_names if label in known}
+    found |= {plain_label(label): label for label in labels}
+    return {name: label for name, label in found.items() if name not in known}
+
+
+def own_labels(names: Iterable[str], labels: Sequence[str], class_names: Iterable[tuple[str, str]] = ()) -> list[str]:
+    """Each name as a model with these labels spells it, or as it is if the model lacks it."""
+    own = aliases(labels, class_names) | {label: label for label in labels}
+    return [own.get(name) or own.get(without_point_zero(name), name) for name in names]
+
+
+def spellings(
+    documents: Mapping[str, int], key: Callable[[str], str], models: Sequence[Collection[str]]
+) -> list[list[str]]:
+    """The groups of labels that have one key, each with its commonest first, but for those that a model holds whole."""
+    groups = defaultdict(list)
+    for label in documents:
+        groups[key(label)].append(label)
+    several = [group for group in groups.values() if len(group) > 1]
+    held = [set(labels) for labels in models] if several else []
+    unsettled = (group for group in several if not any(own.issuperset(group) for own in held))
+    return sorted(sorted(group, key=lambda label: (-documents[label], label)) for group in unsettled)
+
+
+def joined(groups: Iterable[Sequence[str]], kept: Collection[str] = ()) -> dict[str, str]:
+    """Each spelling's new name: its group's first, or the first of those that must be `kept`."""
+    renames: dict[str, str] = {}
+    for group in groups:
+        name = next((label for label in group if label in kept), group[0])
+        renames |= {label: name for label in group if label != name and label not in kept}
+    return renames
+
+
+def refuse_spellings(groups: Sequence[Sequence[str]], documents: Counter[str]) -> None:
+    def described(group: Sequence[str]) -> str:
+        looks_alike = len({unicodedata.normalize("NFC", label) for label in group}) < len(group)
+        shown = ascii if looks_alike else repr
+        return " and ".join(f"{shown(label[:40])} ({documents[label]:,})" for label in group[:_GROUPS_NAMED])
+
+    if groups:
+        more = f"; and {len(groups) - _GROUPS_NAMED:,} more" if len(groups) > _GROUPS_NAMED else ""
+        raise BayesmillError(
+            "some labels differ only in letter case, width or accent composition: "
+            f"{'; '.join(map(described, groups[:_GROUPS_NAMED]))}{more}. "
+            "Pass --labels fold to join them, or --labels exact to keep them apart"
+        )
+
+
+def check_label_count(labels: Collection[str]) -> None:
+    if len(labels) > MOST_LABELS:
+        raise BayesmillError(
+            f"there are more than {MOST_LABELS:,} different labels, which is the limit: they may be ids or texts, "
+            "so check which column holds the labels (--label-column)"
+        )

@@ -1,5 +1,6 @@
 """What a model remembers of the layout of its training data."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -26,6 +27,14 @@ class Schema:
             self.label_column or other.label_column,
             tuple(sorted((dict(other.class_names) | dict(self.class_names)).items())),
         )
+
+    def shown(self, label: str) -> str:
+        """The label as people are shown it."""
+        return f"{label} = {self._names[label]}" if label in self._names else label
+
+    @functools.cached_property
+    def _names(self) -> dict[str, str]:
+        return dict(self.class_names)
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:

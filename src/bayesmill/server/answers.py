@@ -23,7 +23,7 @@ def predict(model: Model, request: PredictRequest) -> Prediction | Predictions:
 def explain(model: Model, request: ExplainRequest) -> Explained:
     why = explanation.explain(model, request.text)
     listed = why.contributions[:_FEATURES_LISTED]
-    return {
+    answer: Explained = {
         "label": why.label,
         "probability": why.probability,
         "top": _ranked(model, [request.text], request.top_k)[0],
@@ -33,6 +33,10 @@ def explain(model: Model, request: ExplainRequest) -> Explained:
         "contributions": [{"feature": part.feature, "weight": part.weight} for part in listed],
         "pieces": [{"text": text, "weight": weight} for text, weight in highlight(request.text, why.contributions)],
     }
+    if names := dict(model.schema.class_names):
+        labels = why.label, why.rival, *(candidate["label"] for candidate in answer["top"])
+        answer["class_names"] = {label: names[label] for label in labels if label in names}
+    return answer
 
 
 def _prediction(label: str, probability: float, least: float) -> Prediction:

@@ -39,9 +39,11 @@ function show(answer, problem = "") {
   byId("problem").hidden = !problem;
   byId("result").hidden = !answer;
   if (!answer) return;
-  byId("label").textContent = answer.label;
-  byId("top").replaceChildren(...answer.top.map(candidate));
-  byId("legend").replaceChildren(...legend(answer));
+  const names = new Map(Object.entries(answer.class_names ?? {}));
+  const shown = (label) => (names.has(label) ? `${label} = ${names.get(label)}` : label);
+  byId("label").textContent = shown(answer.label);
+  byId("top").replaceChildren(...answer.top.map((top) => candidate({ ...top, label: shown(top.label) })));
+  byId("legend").replaceChildren(...legend({ ...answer, label: shown(answer.label), rival: shown(answer.rival) }));
   byId("pieces").replaceChildren(...answer.pieces.map(piece));
   byId("features").replaceChildren(...answer.contributions.slice(0, FEATURES_SHOWN).map(chip));
 }

@@ -73,6 +73,7 @@ class Explained(TypedDict):
     baseline: float
     contributions: list[Contribution]
     pieces: list[MarkedPiece]
+    class_names: NotRequired[dict[str, str]]  # of the labels above, if the training data named its numbers
 
 
 class Health(TypedDict):

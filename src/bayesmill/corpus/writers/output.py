@@ -35,32 +35,35 @@ class Writer:
         self.file = file
         self.records = 0
         self.names: list[str] = []
+        self.class_names: Mapping[str, Sequence[str]] = {}  # of the columns that number their classes
         self._ids, self._keep_tables, self._is_table = ids, keep_tables, False
 
     def write(self, batch: Batch, columns: Mapping[str, Column]) -> None:
-        own: dict[str, Cells] = {}
         if self._ids and self._keep_tables and batch.table:
-            own, self._is_table = batch.table(), True
-        elif self._ids:
-            own = {"id": np.arange(1, len(batch) + 1) + self.records if batch.ids is None else batch.ids}
-        for name, column in columns.items():
-            while name.casefold() in map(str.casefold, own):
-                name = f"predicted_{name}"
-            own[name] = column
-        if len(batch) or (self._is_table and not self.names):
-            self.add(own, len(batch))
-        self.records += len(batch)
+            self.write_table(_extended(batch.table(), columns), len(batch))
+        elif len(batch):
+            ids = np.arange(1, len(batch) + 1) + self.records if batch.ids is None else batch.ids
+            self.add({"id": ids, **columns} if self._ids else dict(columns), len(batch))
+            self.records += len(batch)
+
+    def write_table(self, table: dict[str, Cells], rows: int) -> None:
+        """Rows of a user's table, which has a header in every format."""
+        self._is_table = True
+        if rows or not self.names:
+            self.add(table, rows)
+        self.records += rows
 
     def add(self, table: dict[str, Cells], rows: int) -> None:
         if not self.names:
             self.names = list(table)
             self.begin(table)
-        if extra := [name for name in table if name not in self.names]:
+        known = set(self.names)
+        if extra := [name for name in table if name not in known]:
             raise BayesmillError(
                 f"the column {extra[0]} appears only from record {self.records + 1} on: "
                 "write each input to a file of its own, or all to a .jsonl file"
             )
-        self.append([table.get(name, [None] * rows) for name in self.names])
+        self.append([table[name] if name in table else [None] * rows for name in self.names])
 
     def begin(self, table: dict[str, Cells]) -> None:
         """Called with the first batch, before it is appended."""
@@ -70,6 +73,24 @@ class Writer:
 
     def close(self, complete: bool) -> None:
         """Let go of all resources, and finish the file if it is `complete`."""
+
+
+def _extended(table: dict[str, Cells], columns: Mapping[str, Column]) -> dict[str, Cells]:
+    """A predicted label is never called `label`, or training on the table would learn the model's own guesses.
+
+    The user's columns keep their names. Those of an earlier prediction make way for the new one.
+    """
+    names = {name.casefold(): name for name in table}
+    is_predicted, added, renamed = "predicted_label" in names, {}, {}
+    for name, column in columns.items():
+        if name.startswith("label") or f"predicted_{name}" in names or (name in names and not is_predicted):
+            name = f"predicted_{name}"
+        if name in names:
+            renamed[names[name]] = previous = f"previous_{name}"
+            while previous in names:
+                renamed[names[name]] = previous = f"previous_{previous}"
+        added[name] = column
+    return {renamed.get(name, name): cells for name, cells in table.items()} | added
 
 
 class TsvWriter(Writer):

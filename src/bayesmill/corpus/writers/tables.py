@@ -57,7 +57,10 @@ class ParquetWriter(Writer):
     def begin(self, table: dict[str, Cells]) -> None:
         import pyarrow.parquet
 
-        schema = pyarrow.schema({name: _as_arrow(column).type for name, column in table.items()})
+        schema = pyarrow.schema([(_encodable(name), _as_arrow(column).type) for name, column in table.items()])
+        if self.class_names:  # where Hugging Face keeps them
+            features = {name: {"names": names, "_type": "ClassLabel"} for name, names in self.class_names.items()}
+            schema = schema.with_metadata({"huggingface": json.dumps({"info": {"features": features}})})
         self._writer = pyarrow.parquet.ParquetWriter(self.file, schema)
 
     def append(self, columns: list[Cells]) -> None:
@@ -116,7 +119,8 @@ class ExcelWriter(Writer):
                 f"record {self._row} has more than the {_CELL_CHARACTERS:,} characters that a cell of Excel holds: "
                 "write .csv or .parquet"
             )
-        elif text.startswith("<r>"):  # XlsxWriter would take this for its own markup, and not escape it
+        elif text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter 3.2 would take this for its own markup, and not escape it.
             self._sheet.write_rich_string(self._row, at, text[0], text[1], text[2:])
         elif text:
             self._sheet.write_string(self._row, at, text)

@@ -18,6 +18,7 @@ import pyarrow
 from bayesmill.corpus import TsvWriter
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.strings import as_lines, repeated
+from bayesmill.corpus.writers.slices import in_slices
 from bayesmill.engines.base import MapTask
 
 T = TypeVar("T")
@@ -94,8 +95,8 @@ class Gathering:
     tables: bool  # whether the file will hold a table's own columns
 
     def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
-        for batch in batches:
-            columns = {name: _compact(column) for name, column in self.task(batch).items()}
+        for batch, made in (part for whole in batches for part in in_slices(self.task, whole)):
+            columns = {name: _compact(column) for name, column in made.items()}
             bare = replace(batch, texts=repeated("", len(batch)), vectors=None)
             yield task, packed((portable(bare, self.tables), columns))
 
@@ -130,9 +131,9 @@ class Writing:
     ids: bool
 
     def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
-        for batch in batches:
+        for batch, columns in (part for whole in batches for part in in_slices(self.task, whole)):
             lines = io.BytesIO()
-            TsvWriter(lines, ids=self.ids).write(batch, self.task(batch))
+            TsvWriter(lines, ids=self.ids).write(batch, columns)
             yield task, lines.getvalue()
 
 

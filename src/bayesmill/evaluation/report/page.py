@@ -44,7 +44,7 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(percent=wording.percent, count="{:,}".format)
+    templates.filters.update(percent=wording.percent, count="{:,}".format, shown=evaluation.schema.shown)
     labels = evaluation.most_mistaken(_SHOWN_CLASSES)
     many = len(labels) > _FEW_CLASSES
     coverage, entangled = evaluation.coverage(), _most_entangled(evaluation)
@@ -72,7 +72,7 @@ def _heat_map(evaluation: Evaluation, labels: list[str]) -> HeatMap:
     for row, column in np.argwhere(matrix).tolist():
         documents = int(matrix[row, column])
         cells.append(Cell(row, column, documents, documents / evaluation.per_class[labels[row]].support))
-    return HeatMap(labels, cells)
+    return HeatMap(list(map(evaluation.schema.shown, labels)), cells)
 
 
 def _most_entangled(evaluation: Evaluation) -> list[str]:

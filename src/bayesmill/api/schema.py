@@ -1,0 +1,77 @@
+"""The columns and class names that a model remembers, against those of a corpus."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bayesmill.corpus import Corpus, ReadOptions, open_corpus
+from bayesmill.corpus.readers.description import ColumnNames, Description
+from bayesmill.errors import BayesmillError
+from bayesmill.model import Model
+from bayesmill.model.schema import Schema
+from bayesmill.progress import note
+
+_POSITION = re.compile(r"column \d+ of \d+")  # the name of a column that has none
+_PLAIN = ColumnNames(("column 2 of 2",), "column 1 of 2")
+_CLASSES_NAMED = 10
+
+
+def open_for_model(
+    model: Model | None,
+    inputs: Sequence[str],
+    reading: ReadOptions,
+    *,
+    labelled: bool,
+    outputs: Sequence[str | None],
+    whole_rows: bool = False,
+) -> Corpus:
+    columns = ColumnNames(model.schema.text_columns, model.schema.label_column) if model else ColumnNames()
+    return open_corpus(inputs, reading, labelled=labelled, outputs=outputs, remembered=columns, whole_rows=whole_rows)
+
+
+def schema_of(description: Description | None) -> Schema:
+    """`label<TAB>text` leaves nothing to remember, so it gives the model that Python's lists do."""
+    if description is None or description.columns == _PLAIN:
+        return Schema()
+    return Schema(description.columns.text, description.columns.label, description.class_names)
+
+
+def with_schema(model: Model, corpus: Corpus) -> Model:
+    """What the model already remembers stays."""
+    return replace(model, schema=model.schema | schema_of(corpus.describe()))
+
+
+def note_columns(schema: Schema, description: Description | None, reading: ReadOptions) -> None:
+    """A position and a name may be one column, so those are compared only when an option has chosen."""
+    found = description.columns if description else ColumnNames()
+    if found.text == schema.text_columns and any(map(_POSITION.fullmatch, found.text)) and not found.label:
+        note(f"Read the text from {_listed(found.text)}, as in training; --text-column chooses another.")
+    for role, trained, read, is_chosen in (
+        ("text", schema.text_columns, found.text, bool(reading.text_column)),
+        ("labels", (schema.label_column,), (found.label,), reading.label_column is not None),
+    ):
+        differ = any(trained) and any(read) and [*map(str.casefold, trained)] != [*map(str.casefold, read)]
+        if differ and (is_chosen or not any(map(_POSITION.fullmatch, (*trained, *read)))):
+            note(f"The model learnt its {role} from {_listed(trained)}, and this run read {_listed(read)}.")
+
+
+def note_class_names(schema: Schema) -> None:
+    """Predictions keep the numbers, which programs compare with their data's."""
+    if names := [schema.shown(label) for label, _ in schema.class_names[:_CLASSES_NAMED]]:
+        more = "; `bayesmill inspect` lists all" * (len(schema.class_names) > _CLASSES_NAMED)
+        note(f"Labels: {', '.join(names)}{more}.")
+
+
+def check_class_names(schema: Schema, other: Schema) -> None:
+    """Two data sets can number the same classes differently."""
+    numbers = {name: label for label, name in schema.class_names}
+    for label, name in other.class_names:
+        if numbers.get(name, label) != label:
+            raise BayesmillError(
+                f"the class {name!r} has the number {numbers[name]} in one input and {label} in another: "
+                "number the classes alike, or label the rows by name"
+            )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(map(repr, names))

@@ -1,0 +1,46 @@
+"""Labelled records written as the rows that they came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from bayesmill.corpus.readers.description import Description
+from bayesmill.corpus.records.batch import Batch, Cells
+from bayesmill.corpus.writers.output import Writer, as_strings
+from bayesmill.corpus.writers.slices import take_rows
+from bayesmill.kernel import IntArray
+
+
+@dataclass(frozen=True)
+class RowLayout:
+    """The columns of all the inputs. Unless they agree on the label's and the text's, `label` and `text` are added."""
+
+    names: tuple[str, ...]
+    label_column: str | None  # the one that all the inputs have
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as in Writer
+
+    @classmethod
+    def of(cls, headers: Sequence[Sequence[str]], first: Description | None) -> Self:
+        names = tuple(dict.fromkeys(name for header in headers for name in header))
+        text, label = (first.columns.text, first.columns.label) if first else ((), "")
+        if label not in names:  # the readers name those of a file without a header
+            text, label = ("text",), "label"
+        if all({*text, label}.issubset(header) for header in headers):
+            return cls(
+                names, label, {label: [name for _, name in first.class_names]} if first and first.class_names else {}
+            )
+        return cls(tuple(name for name in names if name.casefold() not in ("label", "text")), None)
+
+    def table(self, batch: Batch, is_renamed: bool) -> dict[str, Cells]:
+        own = batch.table() if batch.table else {}
+        table = {name: own[name] if name in own else [None] * len(batch) for name in self.names}
+        if self.label_column is None:
+            return {"label": as_strings(batch.labels_of()), "text": batch.texts} | table
+        return table | {self.label_column: as_strings(batch.labels_of())} if is_renamed else table
+
+    def write(self, writer: Writer, table: dict[str, Cells], rows: IntArray) -> None:
+        taken = take_rows(table, rows)
+        if self.names:
+            writer.write_table(taken, len(rows))
+        else:
+            writer.write(Batch(taken["text"]), taken)
