@@ -24,3 +24,23 @@ def test_its_counts_still_add_to_new_ones():
     before = classifier.inspect()
     after = classifier.partial_fit(["央行宣布降息"], ["财经"]).inspect()
     assert (after["documents"], after["features"]) == (before["documents"] + 1, before["features"])
+
+
+def test_word_vectors_still_lend_to_unseen_words():
+    for name in "1-auto-vectors", "1-embedding":
+        strongest = Classifier.load(RELEASED / f"{name}.safetensors").explain("排球").contributions[0]
+        assert (strongest.feature, strongest.borrowed_from) == ("排球", "冠军")
+
+
+def test_two_still_merge_and_update_with_a_note(cli, tmp_path):
+    first, second = (RELEASED / f"1-auto-updatable{suffix}.safetensors" for suffix in ("", "-other"))
+    (tmp_path / "other.tsv").write_text(
+        "财经\t银行 加息\n科技\t手机 芯片\n体育\t足球 比赛\n", "utf-8"
+    )  # as in the second
+    merged = cli("merge", first, second, "-o", tmp_path / "merged")
+    updated = cli("update", first, tmp_path / "other.tsv", "-o", tmp_path / "updated")
+    assert [result.stderr.count("Training it again would learn more") for result in (merged, updated)] == [2, 1]
+    models = [Classifier.load(tmp_path / name) for name in ("merged", "updated")]
+    assert models[0].inspect()["documents"] == Classifier.load(first).inspect()["documents"] + 3
+    assert models[0].classify("芯片") == models[1].classify("芯片")
+    assert models[0].classify("芯片").label == "科技"

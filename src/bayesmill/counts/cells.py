@@ -73,7 +73,8 @@ class CountArrays(NamedTuple):
 
     def cut(self, features: int, cells: int, name_bytes: int) -> Self:
         sizes = features, features + 1, cells, cells, cells, name_bytes, features, features
-        return type(self)(*(array[:size] for array, size in zip(self, sizes, strict=True)))
+        arrays: tuple[Array, ...] = self
+        return type(self)(*(array[:size] for array, size in zip(arrays, sizes, strict=True)))
 
 
 class Postings(NamedTuple):

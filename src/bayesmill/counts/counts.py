@@ -177,7 +177,8 @@ class Counts:
         return self._with(self.matrix.without_totals(), corrections, sample=Sample.empty(), sketch=self.sketch[:0])
 
     def _with(self, matrix: CountMatrix, corrections: CountMatrix | None, **changes: Any) -> Self:
-        return replace(self, **dict(zip(_MATRIX_FIELDS, matrix, strict=True)), corrections=corrections, **changes)
+        changes.update(zip(_MATRIX_FIELDS, matrix, strict=True), corrections=corrections)
+        return replace(self, **changes)
 
     def to_arrays(self) -> dict[str, Array]:
         """All but the labels and the number of folds."""

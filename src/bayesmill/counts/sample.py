@@ -62,7 +62,7 @@ class Sample:
 
     def classes(self, labels: Sequence[str]) -> Int64Array:
         """Where each item has one label, its place among `labels`."""
-        return positions([own[0] for _, own in self.strata], labels)[self.items["stratum"]]
+        return positions([own[0] for _, own in self.strata], labels).take(self.items["stratum"])
 
     def regroup(self, new_strata: Sequence[Stratum | None]) -> "Sample":
         """With the items of stratum s moved to `new_strata[s]`, or left out for None."""

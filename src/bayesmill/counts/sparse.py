@@ -34,11 +34,31 @@ def checked(array: Array, *dtypes: Any) -> Array:
     return array
 
 
-def check_rows(starts: Array, rows: int, columns: Array, width: int) -> None:
+def check_rows(starts: IntArray, rows: int, columns: IntArray, width: int) -> None:
+    """Raises ValueError unless these are the rows of a sparse matrix."""
     if len(starts) != rows + 1 or starts[0] != 0 or starts[-1] != len(columns) or (starts[1:] < starts[:-1]).any():
         raise ValueError("its rows do not fit its cells")
     if len(columns) and not 0 <= columns.min() <= columns.max() < width:
         raise ValueError("a cell names a class that does not exist")
+    if _falls_within_rows(starts, columns):
+        raise ValueError("the classes of a row are out of order")
+
+
+def rises(values: Array) -> bool:
+    return bool((values[1:] > values[:-1]).all())
+
+
+@kernel
+def _falls_within_rows(starts: IntArray, columns: IntArray) -> int:
+    """All the falls, less those between rows: no loop then ends at a place that the processor cannot predict."""
+    falls = 0
+    for cell in range(np.uint64(1), np.uint64(len(columns))):
+        falls += columns[cell] <= columns[cell - np.uint64(1)]
+    for row in range(np.uint64(1), np.uint64(len(starts) - 1)):
+        first = np.uint64(starts[row])
+        if (first > 0) & (starts[row] < starts[row + np.uint64(1)]):
+            falls -= columns[first] <= columns[first - np.uint64(1)]
+    return falls
 
 
 @kernel

@@ -14,7 +14,7 @@ def fill_common_rows(
     """The matrix in the types that a model stores, and its cells' `lenders`, which may be empty."""
     old, starts = matrix._replace(starts=np.asarray(matrix.starts, np.int64)), np.empty(len(matrix.starts), np.uint32)
     count = _place_rows(old.starts, frequency, width, starts)
-    classes = np.empty(count, np.uint16 if width <= 1 << 16 else np.uint32)
+    classes: Array = np.empty(count, np.uint16 if width <= 1 << 16 else np.uint32)
     new = SparseMatrix(starts, classes, np.zeros(count, old.values.dtype))
     new_lenders = np.full(count if len(lenders) else 0, -1, np.int32)
     _copy_rows(old, lenders, width, new, new_lenders)

@@ -7,6 +7,7 @@ With x the document's values after `weighting`, `importance` and `norm`, and W t
 """
 
 import functools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -14,10 +15,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings, take_rows
+from bayesmill.corpus.records.scanner import LF
 from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.features import Norm, Weighting
+from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM, NO_NORM, SQUARE_ROOT
 from bayesmill.kernel import Array, FloatArray, IntArray, UInt64Array
 from bayesmill.methods.full_rows import fill_common_rows
 
@@ -131,7 +134,7 @@ class Weights:
 
     @classmethod
     def restore(cls, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
-        """Raises ValueError, KeyError or TypeError for anything that a kernel could not safely read."""
+        """Raises ValueError, KeyError or TypeError for anything that no fit could have made."""
         weights = cls(
             **{name: sparse.checked(arrays[name], *types) for name, types in _TYPES.items()},
             weighting=_like(Weighting(), description["weighting"]),
@@ -148,12 +151,23 @@ class Weights:
                 raise ValueError(f"its {name} array has the wrong length")
         if not -1 <= weights.lenders.min(initial=-1) <= weights.lenders.max(initial=-1) < features:
             raise ValueError("a cell borrows from a feature that does not exist")
+        if not sparse.rises(weights.keys) or np.count_nonzero(weights.joined_names == LF) != features:
+            raise ValueError("its keys and names do not fit together")
+        if not all(np.isfinite(arrays[name]).all() for name in _TYPES if arrays[name].dtype.kind == "f"):
+            raise ValueError("a weight is not a finite number")
+        if not (_is_possible(weights.weighting, weights.norm) and 0 <= weights.damping < math.inf):
+            raise ValueError("its formula has an impossible setting")
         return weights
 
 
 def commonness_of(frequency: Array) -> Array:
     steps: Array = COMMONNESS_STEPS * np.log2(frequency.astype(np.float32) + 1) + 0.5
     return steps.astype(np.uint8)
+
+
+def _is_possible(weighting: Weighting, norm: Norm) -> bool:
+    has_power = norm.p == NO_NORM or (norm.p > 1 if norm.logarithmic else norm.p >= 0)
+    return weighting.tf in (COUNT, BINARY, LOGARITHM, SQUARE_ROOT) and has_power and 0 <= norm.floor < math.inf
 
 
 def _or_empty(array: Array | None, dtype: Any) -> Array:

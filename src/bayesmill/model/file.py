@@ -4,7 +4,7 @@ import dataclasses
 import mmap
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,7 @@ from bayesmill.counts import Counts, sparse
 from bayesmill.counts.counts import prefixed, section
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Weights
-from bayesmill.model.labels import LABEL_TYPES
+from bayesmill.model.consistency import check_model
 from bayesmill.model.migration import from_format_1
 from bayesmill.model.model import Model
 from bayesmill.model.schema import Schema
@@ -86,6 +86,8 @@ def model_from_bytes(data: Any, name: str) -> Model:
         version = description["format"]
         if version == 1:
             from_format_1(description, arrays)
+        if version < 1:
+            raise ValueError(f"there is no model format {version}")
         if version <= FORMAT_VERSION:
             return _restore(description, arrays)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
@@ -96,11 +98,10 @@ def model_from_bytes(data: Any, name: str) -> Model:
 
 
 def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
-    labels = tuple(map(str, description["labels"]))
-    usual = dataclasses.asdict(Analyzer())
+    labels = _strings(description["labels"])
     counted = section("counts", arrays)
     model = Model(
-        analyzer=Analyzer(**{name: type(usual[name])(value) for name, value in description["analyzer"].items()}),
+        analyzer=_analyzer(description["analyzer"]),
         weights=Weights.restore(description["weights"], arrays),
         labels=labels,
         class_documents=sparse.checked(arrays["class_documents"], np.int64),
@@ -111,9 +112,20 @@ def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
         schema=Schema.from_json(description["schema"]),
         is_format_1=description["format"] == 1,
     )
-    if (
-        not 0 < len(labels) == len(model.weights.bias) == len(model.class_documents)
-        or model.label_type not in LABEL_TYPES
-    ):
-        raise ValueError("its labels do not fit its weights")
+    check_model(model)
     return model
+
+
+def _analyzer(stored: Mapping[str, Any]) -> Analyzer:
+    """Each field takes the type of its default."""
+    kinds = {field.name: type(field.default) for field in dataclasses.fields(Analyzer)}
+    fields: dict[str, Any] = {
+        name: (_strings if kinds[name] is tuple else kinds[name])(value) for name, value in stored.items()
+    }
+    return Analyzer(**fields)
+
+
+def _strings(values: Any) -> tuple[str, ...]:
+    if not (isinstance(values, list) and all(isinstance(value, str) for value in values)):
+        raise ValueError("a list of names is not one")
+    return tuple(values)

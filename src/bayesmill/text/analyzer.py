@@ -137,7 +137,7 @@ class Analyzer:
         if self.extra_words:
             keys = np.concatenate([keys, self.keys_of(Strings.of(self.stop_words), as_words=True)])
         longest = min(int(lengths.max(initial=0)), LONGEST_STOP_PHRASE)
-        return Filters(np.unique(keys), longest, self.drop_numbers, drops_symbols, self.min_length)
+        return Filters(np.unique(keys), longest, self.drop_numbers, drops_symbols, min(self.min_length, RECORD_LIMIT))
 
     def _phrase_keys(self, names: Strings, mode: int) -> tuple[UInt64Array, Int64Array]:
         keys, lengths = np.empty(len(names), np.uint64), np.empty(len(names), np.int64)

@@ -69,5 +69,8 @@ class ClusterEngine(ABC):
             if name != SKIPPED_ROWS:
                 note(f"  {name}: {value:,}")
         if counters.get(COMPILED):
-            note("Tasks had to compile kernels. With --cluster-python, give it this Python's version of llvmlite.")
+            note(
+                "Tasks had to compile kernels. With --cluster-python, that is avoided only on this machine's "
+                "architecture, with this Python's versions of numba and llvmlite."
+            )
         self._skipped.report(counters.get(SKIPPED_ROWS, 0))

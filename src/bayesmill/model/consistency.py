@@ -1,0 +1,67 @@
+"""Checks that the parts of a model file agree with each other. Anyone can write a file with a right checksum."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bayesmill.counts import Counts, sparse
+from bayesmill.errors import BayesmillError
+from bayesmill.model.labels import LABEL_TYPES
+from bayesmill.model.model import Model
+from bayesmill.options import check_options, pick_options
+from bayesmill.training_options import TrainOptions
+
+_NUMBER = int, float
+_NUMERIC_FINDINGS = "estimated_accuracy", "budget_threshold", "vector_coverage"
+
+
+def check_model(model: Model) -> None:
+    """Raises ValueError or TypeError. Weights and Counts have checked their own arrays."""
+    labels, findings = model.labels, model.weights.findings
+    if not 0 < len(labels) == len(set(labels)) == len(model.weights.bias) == len(model.class_documents):
+        raise ValueError("its labels do not fit its weights")
+    if model.label_type not in LABEL_TYPES or model.class_documents.min() < 0 or not sparse.rises(model.sketch):
+        raise ValueError("its record of the training data is impossible")
+    json.dumps([model.settings, findings], allow_nan=False)
+    if not all(isinstance(findings.get(name, 0), _NUMBER) for name in _NUMERIC_FINDINGS):
+        raise ValueError("a finding is not a number")
+    _check_settings(model.settings)
+    if model.counts is not None:
+        _check_counts(model.counts, model)
+
+
+def _check_settings(settings: Mapping[str, Any]) -> None:
+    declared = {field.name: field for field in dataclasses.fields(TrainOptions)}
+    for name in "method", *settings:
+        default, value = declared[name].default, settings[name]
+        if isinstance(default, _NUMBER) and not isinstance(value, _NUMBER):
+            raise ValueError(f"its setting {name} is not a number")
+    try:
+        check_options(options := pick_options(TrainOptions, settings))
+    except BayesmillError as error:
+        raise ValueError(f"in its settings, {error}") from None
+    if options.alpha is not None and not options.alpha > 0:
+        raise ValueError("its alpha is not above 0")
+
+
+def _check_counts(counts: Counts, model: Model) -> None:
+    """These hold for the counts of a whole corpus, though not for the parts that a cluster passes around."""
+    sampled = counts.sample.labels()
+    assert sampled.starts is not None
+    lengths = np.diff(sampled.starts)
+    copies = np.bincount(sampled.codes, np.repeat(counts.sample.items["copies"], lengths), len(sampled.names))
+    documents = dict(zip(counts.labels, counts.class_documents.tolist(), strict=True))
+    if not (
+        list(counts.labels) == sorted(counts.labels)
+        and np.array_equal(counts.class_documents, model.class_documents)
+        and min(counts.class_documents.min(), counts.class_weight.min()) > 0
+        and sparse.rises(counts.keys)
+        and sparse.rises(counts.sketch)
+        and (counts.documents <= counts.class_documents[counts.classes]).all()
+        and all(documents[label] >= size for label, size in zip(sampled.names, copies, strict=True))
+        and (counts.corrections or ((lengths == 1).all() and sparse.rises(counts.starts)))
+    ):
+        raise ValueError("its counts do not fit together")
