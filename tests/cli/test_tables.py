@@ -65,7 +65,7 @@ def test_the_prediction_in_a_table_is_never_called_label(bayesmill, tickets):
     assert list(pd.read_csv("once.csv")) == ["body", *added]
     bayesmill("train once.csv -o guesses --text-column body", 2)
     bayesmill("predict m once.csv -o twice.csv")
-    earlier = ["previous_predicted_label", "previous_probability", *added[2:]]
+    earlier = [f"previous_{name}" for name in added]
     assert list(pd.read_csv("twice.csv")) == ["body", *earlier, *added[:2]]
 
 
@@ -73,6 +73,12 @@ def test_a_column_of_the_users_keeps_its_name(bayesmill, tickets):
     TICKETS[["body"]].assign(Probability=7).to_csv("new.csv", index=False)
     bayesmill("predict m new.csv -o out.csv")
     assert list(pd.read_csv("out.csv")) == ["body", "Probability", "predicted_label", "predicted_probability"]
+    bayesmill("predict m out.csv -o again.csv")
+    assert list(pd.read_csv("again.csv"))[1::2] == [
+        "Probability",
+        "previous_predicted_probability",
+        "predicted_probability",
+    ]
 
 
 @pytest.mark.parametrize("output", ["out.tsv", "out.jsonl"])

@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import json
+import subprocess
 import sys
 
 import pandas as pd
@@ -150,3 +151,27 @@ def test_prepare_and_words_need_nothing_of_their_own(cluster, cli, data, remote)
     cli("prepare", source, "-o", f"{remote}/local.tsv")
     assert cluster.read(f"{remote}/parts/part-00000") == cluster.read(f"{remote}/local.tsv")
     assert cli("words", source, *HADOOP).stdout == cli("words", source).stdout
+
+
+def test_a_file_on_hdfs_keeps_its_mode_and_is_revised_by_one_writer_at_a_time(remote):
+    script = """
+import subprocess
+import sys
+from bayesmill import BayesmillError
+from bayesmill.corpus import storage
+
+def write(content, meanwhile=lambda: None):
+    with storage.write_aside(sys.argv[1], revising=True) as file:
+        file.write(content)
+        meanwhile()
+
+client, path = storage.hdfs_client(sys.argv[1])
+write(b"old")
+client.set_permission(path, 0o600)
+try:
+    write(b"slow", lambda: write(b"quick"))
+except BayesmillError:
+    print(storage.read_start(sys.argv[1], 99).decode(), oct(client.get_file_info(path).permission))
+"""
+    result = subprocess.run([sys.executable, "-c", script, f"{remote}/revised"], capture_output=True, text=True)
+    assert result.stdout == "quick 0o600\n", result.stderr

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import BinaryIO, TypeAlias, cast
@@ -25,6 +26,7 @@ _TABLE_WRITERS = {
     ".parquet": "ParquetWriter",
     ".xlsx": "ExcelWriter",
 }
+_PREDICTED = re.compile(r"(predicted_label|(predicted_)?probability)(_\d+)?")
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".orc", ".zip")
 
 
@@ -80,17 +82,23 @@ def _extended(table: dict[str, Cells], columns: Mapping[str, Column]) -> dict[st
 
     The user's columns keep their names. Those of an earlier prediction make way for the new one.
     """
-    names = {name.casefold(): name for name in table}
-    is_predicted, added, renamed = "predicted_label" in names, {}, {}
-    for name, column in columns.items():
-        if name.startswith("label") or f"predicted_{name}" in names or (name in names and not is_predicted):
-            name = f"predicted_{name}"
-        if name in names:
-            renamed[names[name]] = previous = f"previous_{name}"
-            while previous in names:
-                renamed[names[name]] = previous = f"previous_{previous}"
-        added[name] = column
-    return {renamed.get(name, name): cells for name, cells in table.items()} | added
+    taken = {name.casefold() for name in table}
+    if "predicted_label" in taken:
+        earlier = {name for name in taken if _PREDICTED.fullmatch(name) and f"predicted_{name}" not in taken}
+        table = {
+            _unused(name, "previous_", taken) if name.casefold() in earlier else name: table[name] for name in table
+        }
+        taken = {name.casefold() for name in table}
+    names = (f"predicted_{name}" if name.startswith("label") else name for name in columns)
+    return table | {
+        _unused(name, "predicted_", taken): cells for name, cells in zip(names, columns.values(), strict=True)
+    }
+
+
+def _unused(name: str, prefix: str, taken: set[str]) -> str:
+    while name.casefold() in taken:
+        name = prefix + name
+    return name
 
 
 class TsvWriter(Writer):
