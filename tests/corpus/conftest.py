@@ -1,5 +1,6 @@
 import pickle
 
+import openpyxl
 import pytest
 
 from bayesmill.corpus import ReadOptions, open_corpus
@@ -20,8 +21,8 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def batches():
-    def read(*paths, labelled=True, located=False, **options):
-        shards = open_corpus(list(map(str, paths)), ReadOptions(**options), labelled=labelled).shards
+    def read(*paths, labelled=True, located=False, opening=None, **options):
+        shards = open_corpus(list(map(str, paths)), ReadOptions(**options), labelled=labelled, **opening or {}).shards
         return [batch for shard in pickle.loads(pickle.dumps(shards)) for batch in shard.batches(located)]
 
     return read
@@ -39,3 +40,18 @@ def read(batches):
         return found
 
     return records
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def write(**sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "in.xlsx")
+        return tmp_path / "in.xlsx"
+
+    return write

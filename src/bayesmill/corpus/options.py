@@ -19,6 +19,7 @@ FORMAT_NAMES = (
     "excel",
     "sequencefile",
     "folders",
+    "files",
 )
 _NAMED_DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "space": " ", "^A": "\x01"}
 
@@ -34,6 +35,11 @@ class ReadOptions:
     label_column: str | None = option(None, "A name, or a position from 1.", metavar="COLUMN")
     id_column: str | None = option(None, "The column that names each record in the output.", metavar="COLUMN")
     delimiter: str | None = option(None, r"What separates columns, such as ';', tab or '\x01'.")
+    quoting: str = option(
+        "auto",
+        "Whether CSV doubles the quotes in a field or puts a backslash before them; loose takes stray ones as text.",
+        choices=("auto", "double", "backslash", "loose"),
+    )
     header: str = option("auto", "Whether the first row names the columns.", choices=("auto", "yes", "no"))
     sheet: str | None = option(None, "The sheet of an Excel file: a name, or a position from 1.")
     labels: str | None = option(

@@ -37,6 +37,7 @@ class Observer:
     """Learns how a corpus's first file is read while that happens, since a stream cannot be read twice."""
 
     other_files: int = 0
+    classes: Sequence[str] = ()  # if each file is one
     description: Description | None = None
 
     def observe(self, name: str, description: Description, labels: Sequence[str] | None) -> None:
@@ -44,7 +45,9 @@ class Observer:
             self.description = description
             if labels is not None:
                 others = f" (and {self.other_files:,} more)" * bool(self.other_files)
-                note(f"Reading {name}{others} as {description.format}: {_summary(description, labels)}.")
+                note(
+                    f"Reading {name}{others} as {description.format}: {_summary(description, self.classes or labels)}."
+                )
 
 
 def shortened(cell: str) -> str:

@@ -29,7 +29,8 @@ FORMATS = {
     "orc": Format(rb"ORC([\x00-\x08]|.{1,32}\x00)", "binary.columnar", "orc_shards"),
     "excel": Format(rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "binary.excel", "shards"),
     "sequencefile": Format(rb"SEQ\x06", "binary.sequence_files", "shards"),
-    "zip": Format(rb"PK(\x03\x04|\x05\x06)", "folders.archives", "shards"),  # .xlsx too
+    "zip": Format(rb"PK(\x03\x04|\x05\x06)", "folders.archives", "zip_shards"),  # .xlsx too
+    "tar": Format(rb".{257}ustar(\x0000|  \x00)", "folders.archives", "tar_shards"),
 }
 
 

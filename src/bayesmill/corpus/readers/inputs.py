@@ -1,6 +1,7 @@
 """From the paths, globs and URLs that a user gives to a corpus of shards."""
 
 import itertools
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,23 +11,29 @@ from typing import Any, Self
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.compression import compressor_of, decompressed
 from bayesmill.corpus.readers.description import NO_COLUMNS, ColumnNames, Description, Observer
 from bayesmill.corpus.readers.folders.documents import Document, describe, group
 from bayesmill.corpus.readers.folders.listing import (
     SAMPLE_BYTES,
-    Parts,
+    class_labels,
     holds_records,
     is_hidden,
     label_documents,
     label_from,
+    refuse_labels_apart,
+    refuse_table_around,
     walk,
 )
 from bayesmill.corpus.readers.formats import WholeFile, cut, spool
 from bayesmill.corpus.readers.small_files import SmallFiles
-from bayesmill.corpus.readers.source import FILES_A_SHARD, SHARD_BYTES, Shard, Source
-from bayesmill.corpus.readers.streams import compressor_of, decompressed, open_stream, reading
+from bayesmill.corpus.readers.source import FILES_A_SHARD, SHARD_BYTES, Shard, Source, suffix_of
+from bayesmill.corpus.readers.streams import open_stream, reading
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.errors import BayesmillError
+
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz")
+_WILDCARD = re.compile(r"[*?\[{]")
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,7 @@ class Corpus:
 
     def without(self, sources: Iterable[Source]) -> Self:
         taken = set(sources)
-        return self.of(part for part in self.parts if not (isinstance(part, Source) and part in taken))
+        return self.of((part for part in self.parts if not (isinstance(part, Source) and part in taken)), self.observer)
 
     @contextmanager
     def repeatable(self) -> Iterator[Self]:
@@ -104,7 +111,12 @@ def open_corpus(
         name = Path(output).resolve().name  # documents of other names are too many to look at
         at_risk = (item.path for item in found if isinstance(item, Source) or item.path.endswith(name))
         storage.protect_inputs(output, itertools.chain(inputs, at_risk))
-    observer = Observer(len(found) - 1 if found and isinstance(found[0], Source) else 0)
+    files = [item.path for item in found if isinstance(item, Source) and item.size is not None]
+    refuse_labels_apart(files, _start, options, labelled)
+    files = [item.path for item in found if isinstance(item, Source) and suffix_of(item.path) not in _ARCHIVES]
+    label_of = dict(zip(files, class_labels(files, options, labelled), strict=True))
+    classes = list(dict.fromkeys(filter(None, label_of.values())))
+    observer = Observer(sum(isinstance(item, Source) for item in found[1:]), classes)
     first = next((item for item in found if not isinstance(item, Source) or item.size != 0), None)
     if isinstance(first, Document):
         describe(str(inputs[0]), [item for item in found if isinstance(item, Document)], labelled, observer)
@@ -116,7 +128,9 @@ def open_corpus(
             continue
         for item in items:
             own = observer if item is first else None
-            parts.append(replace(item, remembered=remembered, whole_rows=whole_rows, observer=own))
+            parts.append(
+                replace(item, label=label_of.get(item.path), remembered=remembered, whole_rows=whole_rows, observer=own)
+            )
     return Corpus.of(parts, observer)
 
 
@@ -125,9 +139,12 @@ def _expand(given: str) -> list[str]:
         return [given]
     if "://" in given and not storage.is_remote(given):
         raise BayesmillError(f"cannot read {given}: only local paths and hdfs:// URLs are supported")
-    if not set(given) & set("*?[{"):
+    if not (wildcard := _WILDCARD.search(given)):
         raise BayesmillError(f"cannot read {given}: there is no such file or folder; check the path")
-    paths = [path for path in storage.matches(given) if not is_hidden(PurePath(path).name)]
+    folder = given[: wildcard.start()].rpartition("/")[0]
+    refuse_table_around(folder)
+    fixed = set(PurePath(given).parts)
+    paths = [path for path in storage.matches(given) if not any(map(is_hidden, set(PurePath(path).parts) - fixed))]
     if "**" in given:  # which matches folders as well as their files
         paths = [path for path in paths if (status := storage.status(path)) and not status.is_folder]
     if not paths:
@@ -138,17 +155,15 @@ def _expand(given: str) -> list[str]:
 def _find(path: str, options: ReadOptions, labelled: bool) -> Sequence[Source | Document]:
     status = storage.status(path)
     if status is None or not status.is_folder:
-        if options.format == "folders" and not path.lower().endswith(".zip"):
+        if options.format == "folders" and suffix_of(path) not in _ARCHIVES:
             return [Document(path, label_from(Path(path).absolute().parent.name, path) if labelled else "")]
         return [Source(path, status.size if status else 0, options, labelled)]
     folder = path.rstrip("/")
+    refuse_table_around(folder)
     if not (files := list(walk(folder or path))):
         raise BayesmillError(f"{path} holds no files: check the path")
 
-    def start_of(parts: Parts) -> bytes:
-        return _start("/".join((folder, *parts)))
-
-    if holds_records(folder, files, start_of, options, labelled):
+    if holds_records(folder, files, _start, options, labelled):
         paths = ("/".join((folder, *parts)) for parts in files)
         return [Source(path, _size(path), options, labelled) for path in paths]
     return label_documents(folder, files, options, labelled)
@@ -163,7 +178,9 @@ def _start(path: str) -> bytes:
     with reading(path), storage.open_file(path) as file:
         start = file.read(SAMPLE_BYTES)
         file.seek(0)
-        return decompressed(file, compressor).read(SAMPLE_BYTES) if (compressor := compressor_of(start)) else start
+        return (
+            decompressed(file, compressor).read(SAMPLE_BYTES) if (compressor := compressor_of(start, path)) else start
+        )
 
 
 def _cut_all(parts: Iterable[Source | Shard]) -> Iterator[Shard]:

@@ -14,7 +14,7 @@ from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
 from bayesmill.corpus.records.scanner import is_blank
 from bayesmill.corpus.records.strings import coded, join, numerals, repeated
-from bayesmill.kernel import BoolArray, Int32Array, Int64Array
+from bayesmill.kernel import BoolArray, Int64Array, IntArray
 
 _FORMATS_WITH_LISTS = ("json", "jsonl", "parquet", "orc")
 _FORMATS_WITHOUT_COLUMNS = ("lines", "fasttext", "sequencefile")
@@ -94,7 +94,7 @@ def _refuse(bad: list[BadLine | None], source: Source) -> None:
         raise BadLine(first.line, f"{first.problem}, or pass --skip-bad-rows to skip and count such rows")
 
 
-def _compact(names: list[str | None], codes: Int32Array) -> Coded:
+def _compact(names: list[str | None], codes: IntArray) -> Coded:
     """Merge the names that became equal, and forget those of dropped rows."""
     used = np.flatnonzero(np.bincount(codes, minlength=len(names)))
     merged, recoded = Coded.of(str(names[code]) for code in used.tolist()), np.zeros(len(names), np.int32)
@@ -108,8 +108,9 @@ def _taken(cells: Cells, kept: BoolArray) -> Cells:
 
 
 def _description(format_: str, columns: Columns, source: Source) -> Description:
-    format_ = "files" if source.label else format_
-    if format_ in _FORMATS_WITHOUT_COLUMNS or (columns.width == 1 and not columns.names):
+    is_plain = columns.width == 1 and not columns.names
+    format_ = "files" if source.label else "lines" if is_plain and format_ == "tsv" else format_
+    if format_ in _FORMATS_WITHOUT_COLUMNS or is_plain:
         return Description(format_)
     known = [*columns.known_as, *source.partitions]
     label = "" if columns.label is None or source.label else known[columns.label]

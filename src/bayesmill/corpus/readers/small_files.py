@@ -17,8 +17,7 @@ from bayesmill.corpus.readers.formats import read_stream, text_layout
 from bayesmill.corpus.readers.labels import FASTTEXT_MARK
 from bayesmill.corpus.readers.layout.line_layout import LineLayout
 from bayesmill.corpus.readers.source import RECORD_LIMIT, Source
-from bayesmill.corpus.readers.streams import BadLine, reading, stream_of
-from bayesmill.corpus.readers.text.delimited import Delimited
+from bayesmill.corpus.readers.streams import BadLine, ends_lines_with_cr, reading, stream_of
 from bayesmill.corpus.readers.text.lines import parse_block
 from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records.batch import Batch
@@ -46,18 +45,20 @@ class SmallFiles:
                 continue
             for source, content, _ in files:
                 with reading(source.path):
-                    yield from read_stream(stream_of(io.BytesIO(content)), source, located)
+                    yield from read_stream(stream_of(io.BytesIO(content), source.path), source, located)
 
     def _files(self, joinable: bool) -> Iterator[_File]:
-        judged: dict[tuple[str, bytes], tuple[bytes, LineLayout]] = {}  # by folder and first field
+        judged: dict[object, tuple[bytes, LineLayout]] = {}
         shared: dict[object, LineLayout] = {}
         for source in self.sources:
             with reading(source.path):
                 content = storage.read_start(source.path, RECORD_LIMIT)
-                key = source.path.rpartition("/")[0], _first_field(content)
+                first_line = content[: content.find(b"\n")]
+                width = first_line.count(b"\t") + first_line.count(b"\x01")
+                key = source.path.rpartition("/")[0], _first_field(content), width, source.suffix, source.label
                 header, layout = judged.get(key, (b"", None))
                 if joinable and key[1].strip() and not (layout and content.startswith(header)):
-                    layout = text_layout(stream_of(io.BytesIO(content)), source)
+                    layout = text_layout(stream_of(io.BytesIO(content), source.path), source)
                     if layout:
                         kind = layout.parser, layout.columns, layout.start, *source.partitions.items()
                         layout = shared.setdefault(kind, layout)
@@ -72,12 +73,10 @@ def _first_field(content: bytes) -> bytes:
 
 
 def _is_plain(content: bytes, layout: LineLayout) -> bool:
-    """Without quotes that may run on into the next file or show a spreadsheet's hand, and without CR for line ends."""
+    """Without quotes that may run on into the next file, and without CR for line ends."""
     if isinstance(layout.parser, Quoted) and content.count(b'"') % 2:
         return False
-    if isinstance(layout.parser, Delimited) and layout.parser.delimiter.encode() + b'"' in content:
-        return False
-    return b"\n" in content or b"\r" not in content
+    return not ends_lines_with_cr(content)
 
 
 def _parse_joined(files: Sequence[_File], layout: LineLayout) -> Batch | None:

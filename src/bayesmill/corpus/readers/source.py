@@ -20,7 +20,7 @@ RECORD_LIMIT = 128 << 20
 TOO_LONG = f"the record is longer than the limit of {RECORD_LIMIT >> 20} MiB: cut it into smaller ones"
 
 PARTITION = re.compile(r"(\w+)=(.*)")
-COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz")
+COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz", ".lz4", ".snappy", ".deflate")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 

@@ -1,7 +1,6 @@
 """Files as streams of whole lines of UTF-8, however they are compressed and encoded."""
 
 import codecs
-import importlib
 import io
 import lzma
 import re
@@ -12,18 +11,16 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.compression import compressor_of, decompressed
 from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, TOO_LONG, Source
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.scanner import count_line_feeds, is_utf8
 
 HEAD_BYTES = 1 << 18
 _USUAL_LINE = 1 << 20
-_COMPRESSORS = {
-    "gzip": re.compile(rb"\x1f\x8b\x08"),
-    "bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
-    "lzma": re.compile(rb"\xfd7zXZ\x00"),
-    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
-}
+_CONTROLS = re.compile(rb"[\x00\x02-\x08\x0e-\x19\x1c-\x1f]")  # not Hive's delimiter, nor the escapes of old terminals
+_BINARY_START = re.compile(rb"%PDF-|Rar!|7z\xbc\xaf|\x89(PNG|LZO|HDF)|\x80[\x02-\x05]|SQLite format|ARROW1|Obj\x01")
+_QUOTED = re.compile(rb'"[^"]*+"')
 _WIDE_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -68,18 +65,6 @@ def replay(head: bytes, rest: Any) -> BinaryIO:
     return io.BufferedReader(_Replay(head, rest), 1 << 16)
 
 
-def compressor_of(head: bytes) -> str | None:
-    return next((name for name, magic in _COMPRESSORS.items() if magic.match(head)), None)
-
-
-def decompressed(file: BinaryIO, compressor: str) -> Any:
-    if compressor == "zstd":
-        import pyarrow
-
-        return pyarrow.CompressedInputStream(file, "zstd")
-    return importlib.import_module(compressor).open(file)
-
-
 @contextmanager
 def reading(path: str) -> Iterator[None]:
     """Explain failures of storage and of decompressors."""
@@ -94,13 +79,13 @@ def reading(path: str) -> Iterator[None]:
 def open_stream(source: Source) -> Iterator[Stream]:
     with reading(source.path), storage.open_file(source.path) as opened:
         # A pipe is read through Python code, which notices Ctrl-C between reads. C's loop would wait for more input.
-        yield stream_of(opened if opened.seekable() else replay(b"", cast(io.BufferedReader, opened).raw))
+        yield stream_of(opened if opened.seekable() else replay(b"", cast(io.BufferedReader, opened).raw), source.path)
 
 
-def stream_of(opened: Any) -> Stream:
+def stream_of(opened: Any, path: str) -> Stream:
     head = opened.read(HEAD_BYTES)
     file = stored = replay(head, opened)
-    if compressor := compressor_of(head):
+    if compressor := compressor_of(head, path):
         plain = decompressed(stored, compressor)
         head = plain.read(HEAD_BYTES)
         file = replay(head, plain)
@@ -150,6 +135,16 @@ def each_to_utf8(strings: Strings, options: ReadOptions) -> Strings:
 
 
 def _undecodable(error: UnicodeDecodeError, encoding: str) -> BadLine:
+    start = error.object[:4096]
+    if splits_at_line_feeds(encoding) and (
+        _BINARY_START.match(start) or 50 * len(_CONTROLS.findall(start)) > len(start)
+    ):
+        wide = start[: len(start) // 2 * 2].decode("utf-16-le", "replace")[:-1]
+        if b"\n\0" in start and "\ufffd" not in wide and "".join(wide.split()).isprintable():
+            return BadLine(0, f"the text seems to be in UTF-16, not {encoding}: pass --encoding utf-16-le")
+        return BadLine(
+            0, "it is binary, not text, and in no format that can be read: unpack or convert it, or leave it out"
+        )
     line = error.object[: error.start].decode(error.encoding, "replace").count("\n")
     problem = f"the bytes {error.object[error.start : error.end].hex(' ')} are not {encoding}: "
     if encoding == "utf-8":
@@ -171,25 +166,15 @@ def check_marks(head: bytes, encoding: str) -> None:
         raise BadLine(0, f"the text is in {evident.upper()}, not {encoding}: pass --encoding {evident}")
 
 
-class Recoded(io.RawIOBase):
-    """A stream in an encoding such as UTF-16, as UTF-8."""
+class Decoder:
+    """Decodes a text piece by piece, and says on which line that fails."""
 
-    def __init__(self, file: BinaryIO, source: Source) -> None:
-        self._file, self._source, self._ready, self._lines = file, source, io.BytesIO(), 0
+    def __init__(self, source: Source) -> None:
+        self._source, self._lines = source, 0
         self._decoder = codecs.getincrementaldecoder(source.options.encoding)(source.options.encoding_errors)
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not (count := self._ready.readinto(buffer)):
-            data = self._file.read(HEAD_BYTES)
-            self._ready = io.BytesIO(self._decode(data).encode(errors="replace"))
-            if not data:
-                return self._ready.readinto(buffer)
-        return count
-
-    def _decode(self, data: bytes) -> str:
+    def decode(self, data: bytes) -> str:
+        """No `data` ends the text."""
         encoding = self._source.options.encoding
         try:
             text = self._decoder.decode(data, final=not data)
@@ -202,3 +187,26 @@ class Recoded(io.RawIOBase):
             raise self._source.error(bad.problem, f"line {self._lines + bad.line + 1}") from None
         self._lines += text.count("\n")
         return text
+
+
+def recoded(file: BinaryIO, source: Source) -> Iterator[bytes]:
+    """A text in an encoding such as UTF-16, as UTF-8."""
+    decoder = Decoder(source)
+    while data := file.read(HEAD_BYTES):
+        yield decoder.decode(data).encode(errors="replace")
+    yield decoder.decode(b"").encode(errors="replace")
+
+
+def ends_lines_with_cr(head: bytes) -> bool:
+    """Whether a CR is the only line end, but for the file's last. Old Macs put LF within quoted cells."""
+    if b"\r" not in head[: head.find(b"\n")].rstrip():
+        return False
+    unquoted = (_QUOTED.sub(b"q", text).strip() for text in (head, head.replace(b'\\"', b"")))
+    return all(b"\r" in text and b"\n" not in text for text in unquoted)
+
+
+def with_line_feeds(file: BinaryIO) -> Iterator[bytes]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    while data := file.read(HEAD_BYTES):
+        yield newlines.decode(data.decode("latin-1")).encode("latin-1")
+    yield newlines.decode("", final=True).encode("latin-1")

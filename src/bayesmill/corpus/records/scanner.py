@@ -16,11 +16,11 @@ def as_array(data: bytes | memoryview) -> Array:
 
 
 def count_line_feeds(data: bytes) -> int:
-    return _count_line_feeds(as_array(data))
+    return count_byte(as_array(data), LF)
 
 
 def split_lines(data: bytes) -> Strings:
-    """Only LF ends a line, and takes a CR before it along."""
+    """Only LF ends a line, and takes any CRs before it along."""
     count = count_line_feeds(data) + (data[-1:] not in (b"", b"\n"))
     starts, ends = np.empty((2, count), np.int64)
     _find_lines(as_array(data), starts, ends)
@@ -81,15 +81,15 @@ def starts_with(data: Array, at: int, end: int, prefix: Array) -> bool:
 
 
 @kernel
-def _count_line_feeds(data: Array) -> int:
+def count_byte(data: Array, byte: int) -> int:
     count, whole = 0, len(data) - len(data) % _STRIDE
     for at in range(0, whole, _STRIDE):
-        found = mask_between(data, at, LF, LF)
+        found = mask_between(data, at, byte, byte)
         while found:
             found &= found - np.uint64(1)
             count += 1
     for at in range(whole, len(data)):
-        count += data[at] == LF
+        count += data[at] == byte
     return count
 
 
@@ -98,8 +98,9 @@ def _find_lines(data: Array, starts: Array, ends: Array) -> None:
     start = 0
     for line in range(len(starts)):
         end = find_byte(data, start, len(data), LF)
-        starts[line] = start
-        ends[line] = end - (end > start and data[end - 1] == CR)
+        starts[line], ends[line] = start, end
+        while ends[line] > start and data[ends[line] - 1] == CR:
+            ends[line] -= 1
         start = end + 1
 
 

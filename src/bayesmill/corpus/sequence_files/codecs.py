@@ -2,9 +2,10 @@
 
 import bz2
 import functools
+import io
 import zlib
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -47,26 +48,37 @@ def _zstandard(packed: memoryview) -> bytes:
     return b"".join(pieces)
 
 
-def _framed(name: str, expanded_size: Callable[[Array], int], packed: memoryview) -> bytes:
-    """Hadoop's own framing: the size of a group, then chunks with their lengths until that size is reached."""
+def _framed(name: str, packed: memoryview) -> bytes:
+    raw = bytearray()
+    for chunk in framed_chunks(name, io.BytesIO(packed)):
+        raw += chunk
+        if len(raw) > MOST_BYTES:
+            raise DamageError(TOO_LARGE)
+    return bytes(raw)
+
+
+def framed_chunks(name: str, file: BinaryIO) -> Iterator[bytes]:
+    """Hadoop's framing of snappy and lz4: a group's size, then chunks with their lengths until that is reached."""
     import pyarrow
 
-    codec, raw, at, due = pyarrow.Codec(name), bytearray(), 0, 0
-    while at < len(packed):
-        length, at = int.from_bytes(packed[at : at + 4]), at + 4
-        if len(raw) == due:
-            due += length
-            if due > MOST_BYTES:
-                raise DamageError(TOO_LARGE)
+    codec, due = pyarrow.Codec("lz4_raw" if name == "lz4" else name), 0
+    while opening := file.read(4):
+        length = int.from_bytes(opening)
+        if length > MOST_BYTES:
+            raise DamageError(TOO_LARGE)
+        chunk = file.read(length) if due else b""
+        if len(opening) < 4 or (due and len(chunk) < length):
+            raise DamageError("compressed data that stops short")
+        if not due:
+            due = length
             continue
-        chunk, at = bytes(packed[at : at + length]), at + length
-        size = expanded_size(np.frombuffer(chunk, np.uint8))
-        if not 0 < size <= due - len(raw):
+        size = (_lz4_size if name == "lz4" else _snappy_size)(np.frombuffer(chunk, np.uint8))
+        if not 0 < size <= due:
             raise DamageError("a compressed chunk of an impossible size")
-        raw += codec.decompress(chunk, size, asbytes=True)
-    if at != len(packed) or len(raw) != due:
+        due -= size
+        yield codec.decompress(chunk, size, asbytes=True)
+    if due:
         raise DamageError("compressed data that stops short")
-    return bytes(raw)
 
 
 def _snappy_size(chunk: Array) -> int:
@@ -106,6 +118,6 @@ CODECS: dict[str, Callable[[memoryview], bytes]] = {
     PACKAGE + "GzipCodec": functools.partial(_stream, functools.partial(zlib.decompressobj, 16 + zlib.MAX_WBITS)),
     PACKAGE + "BZip2Codec": functools.partial(_stream, bz2.BZ2Decompressor),
     PACKAGE + "ZStandardCodec": _zstandard,
-    PACKAGE + "SnappyCodec": functools.partial(_framed, "snappy", _snappy_size),
-    PACKAGE + "Lz4Codec": functools.partial(_framed, "lz4_raw", _lz4_size),
+    PACKAGE + "SnappyCodec": functools.partial(_framed, "snappy"),
+    PACKAGE + "Lz4Codec": functools.partial(_framed, "lz4"),
 }

@@ -63,6 +63,7 @@ def reachable_shards(corpus: Corpus, job: Job, folder: str) -> list[Shard]:
 
     They are staged as batches, not as files: then a tree of small documents is one upload, and a stream can be split.
     """
+    corpus.describe()  # what tasks say is not shown
     shards: list[Shard] = []
     for number, (remote, parts) in enumerate(itertools.groupby(corpus.parts, is_remote)):
         run = Corpus.of(parts)

@@ -30,6 +30,7 @@ def line_files(corpus: Corpus, task_bytes: int) -> dict[str, LineLayout]:
     Many small files are left to manifests. Hadoop could combine them, but would not tell a mapper where each line is
     from, which ids and error messages must say.
     """
+    corpus.describe()  # what mappers say is not shown
     sources = [source for source in corpus.sources if _hadoop_reads(source)]
     paths = [_inner_path(source.path) for source in sources]
     if len(set(paths)) < len(paths):  # a mapper could not tell which is which

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,15 +13,18 @@ import numpy as np
 import pyarrow as pa
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers.layout.columns import Columns, named_columns
+from bayesmill.corpus.readers.binary.parquet_pages import pages
+from bayesmill.corpus.readers.layout.columns import Columns
+from bayesmill.corpus.readers.layout.roles import named_columns
 from bayesmill.corpus.readers.rows import Rows, to_batch
-from bayesmill.corpus.readers.source import BATCH_BYTES, SHARD_BYTES, Source
+from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, SHARD_BYTES, TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine, each_to_utf8
 from bayesmill.corpus.records.arrow import from_arrow
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.scanner import is_utf8
 
 _BATCH_ROWS = 1 << 15
+_PAGE_LIMIT = 2 * RECORD_LIMIT
 
 
 @dataclass(frozen=True)
@@ -74,11 +78,33 @@ class RowGroups(_Piece):
 
     def batches(self, located: bool = False) -> Iterator[Batch]:
         with _parquet(self.source) as file:
-            row = self.first_row
-            for table in file.iter_batches(self.batch_rows, list(self.groups), self._wanted, use_threads=False):
+            row, batch_rows = self.first_row, min(self.batch_rows, _batch_rows(1, self._entry_bytes(file.metadata)))
+            for table in file.iter_batches(batch_rows, list(self.groups), self._wanted, use_threads=False):
                 if len(table):
                     yield self._batch(table, row, located, len(table) / self.rows)
                 row += len(table)
+
+    def _entry_bytes(self, metadata: Any) -> int:
+        """The mean size of the longest dictionary entries, which any number of rows may repeat. Refuses huge pages."""
+        wanted, longest, row = self._wanted, 0, self.first_row + 1
+        with storage.explained(self.source.path), storage.open_file(self.source.path) as file:
+            for group in map(metadata.row_group, self.groups):
+                for chunk in map(group.column, range(group.num_columns)):
+                    name, size = chunk.path_in_schema, chunk.total_uncompressed_size
+                    if wanted is not None and name not in wanted and name.partition(".")[0] not in wanted:
+                        continue
+                    for page in itertools.islice(pages(file, chunk), None if size > _PAGE_LIMIT else 1):
+                        if page.size > RECORD_LIMIT * max(page.entries or chunk.num_values, 1) + 1024:
+                            raise self.source.error(TOO_LONG, f"from row {row}")
+                        if page.size > _PAGE_LIMIT:
+                            raise self.source.error(
+                                f"a page of {name!r} expands past the limit of {_PAGE_LIMIT >> 20} MiB: cut the "
+                                "longest texts, or write smaller pages (in pyarrow, with write_batch_size=16)",
+                                f"from row {row}",
+                            )
+                        longest = max(longest, page.size // page.entries if page.entries else 0)
+                row += group.num_rows
+        return longest
 
 
 @dataclass(frozen=True)

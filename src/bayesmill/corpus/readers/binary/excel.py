@@ -10,8 +10,10 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.readers.layout.columns import Columns, choose_columns
+from bayesmill.corpus.readers.binary.sheet_extent import stray_cell
+from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.headers import has_usual_header
+from bayesmill.corpus.readers.layout.roles import choose_columns
 from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, Sample, sampled
 from bayesmill.corpus.readers.rows import Rows, to_batch
 from bayesmill.corpus.readers.source import Source
@@ -34,7 +36,7 @@ class Sheet:
         source = self.source
         if others:
             source = dataclasses.replace(source, copy_of=f"{source.name} (sheet {name})")
-        filled = [number for number, row in enumerate(cells, 1) if any(sampled(as_text(cell)) for cell in row)]
+        filled = [number for number, row in enumerate(cells, 1) if _is_filled(row)]
         if not filled:
             return
         try:
@@ -68,6 +70,9 @@ def _load(source: Source) -> tuple[str, str, Sequence[Sequence[Any]]]:
         others = f"--sheet picks one of {', '.join(workbook.sheet_names)}" * (len(workbook.sheet_names) > 1)
         filled = []
         for name in _candidates(workbook, source):
+            with storage.explained(source.path), storage.open_file(source.path) as file:
+                if stray := stray_cell(file, name):
+                    raise source.error(f"the cell {stray} of the sheet {name} lies far from all the others: delete it")
             cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             if has_usual_header(_sample(cells)):
                 return name, others, cells
@@ -83,8 +88,13 @@ def _load(source: Source) -> tuple[str, str, Sequence[Sequence[Any]]]:
 
 
 def _sample(cells: Sequence[Sequence[Any]]) -> Sample:
-    rows = ([sampled(as_text(cell)) for cell in row] for row in cells)
-    return list(itertools.islice(filter(any, rows), SAMPLE_ROWS))
+    return [
+        [sampled(as_text(cell)) for cell in row] for row in itertools.islice(filter(_is_filled, cells), SAMPLE_ROWS)
+    ]
+
+
+def _is_filled(row: Sequence[Any]) -> bool:
+    return row.count("") < len(row) and any(sampled(as_text(cell)) for cell in row)
 
 
 def _candidates(workbook: CalamineWorkbook, source: Source) -> list[str]:

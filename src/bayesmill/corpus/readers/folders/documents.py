@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.corpus.readers.compression import compressor_of, decompressed
 from bayesmill.corpus.readers.description import Description, Observer
 from bayesmill.corpus.readers.source import BATCH_BYTES, FILES_A_SHARD, RECORD_LIMIT, SHARD_BYTES, TOO_LONG
-from bayesmill.corpus.readers.streams import BadLine, check_marks, compressor_of, decompressed, reading, to_utf8
+from bayesmill.corpus.readers.streams import BadLine, check_marks, reading, to_utf8
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.corpus.records.scanner import is_utf8
 from bayesmill.errors import BayesmillError
@@ -60,7 +61,7 @@ class Documents:
         return Strings.of_bytes([self._decode(*file) for file in zip(paths, contents, strict=True)])
 
     def _decode(self, path: str, content: bytes) -> bytes:
-        if compressor := compressor_of(content):
+        if compressor := compressor_of(content, path):
             with reading(path):
                 content = decompressed(io.BytesIO(content), compressor).read(RECORD_LIMIT + 1)
         if len(content) > RECORD_LIMIT:

@@ -4,58 +4,49 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.readers.layout.samples import (
-    Sample,
-    clean,
-    column,
-    is_number,
-    is_sentence,
-    usual_width,
-    word_count,
-)
+from bayesmill.corpus.readers.layout.samples import Sample, clean, column, is_number, is_sentence, usual_width
 
-LABEL_NAMES = ("label", "category", "class", "类别", "标签")
-TEXT_NAMES = ("text", "content", "review", "sentence", "正文", "内容")
-# These give a header away, though the user must say what to do with their columns.
+LABEL_NAMES = ("label", "category", "class", "类别", "标签", "labels", "sentiment", "intent")
+TEXT_NAMES = ("text", "content", "review", "sentence", "正文", "内容", "comment", "评论")
+# These give a header away, though the user must say what to do with their columns. Hive writes TABLE.COLUMN.
 _OTHER_NAMES = re.compile(
-    "id|index|date|title|body|subject|description|message|comment|tweet|question|query|headline|sentiment|target|"
-    "topic|tag|type|intent|rating|(label|text|categorie|review|sentence)s|编号|序号|日期|标题|文本|评论|评价|描述|分类|类型|情感"
+    r"id|index|date|title|body|subject|description|message|tweet|question|query|headline|target|topic|tag|type|rating|"
+    r"(text|categorie|review|sentence)s|\w+\.(label|text)|编号|序号|日期|标题|文本|评价|描述|分类|类型|情感"
 )
-_PLAIN_NAME = re.compile(r"[^\W\d]{2,}|[^\W\d]+\d")
-_HIVE_NAMES = re.compile(r"([a-z_]\w*\.)\w+(\t\1\w+)+")  # each is TABLE.COLUMN
+_PLAIN_NAME = re.compile(r"[^\W\d]{2,}")
 _TITLE_ROWS = 10
 
 
-def find_header(rows: Sample, options: ReadOptions) -> int | None:
-    """The header's place among the rows. Those above it are titles."""
-    if options.header == "no" or not rows:
-        return None
+def find_header(rows: Sample, given: set[str]) -> int | None:
+    """The place of the row that is or may be the header. Those above it are titles. `given` names are in lower case."""
     for at, row in enumerate(rows[:_TITLE_ROWS]):
         above, below = rows[:at], rows[at + 1 :]
         width = usual_width(below)
         titles_are_narrow = all(_filled(title) < min(_filled(row), width) for title in above)
-        if expected_names(row, options) >= 2 and (titles_are_narrow or not any(_recurs(t, below) for t in above)):
+        if expected_names(row, given) >= 2 and (titles_are_narrow or not any(_recurs(t, below) for t in above)):
             return at
-        if titles_are_narrow and len(row) >= width and _stands_out(row, below, options):
+        if titles_are_narrow and len(row) >= width and _stands_out(row, below, given):
             return at
-    return 0 if options.header == "yes" else None
+    return None
 
 
 def has_usual_header(rows: Sample) -> bool:
-    return any(len(row) > 1 and find_name(LABEL_NAMES + TEXT_NAMES, row) is not None for row in rows[:_TITLE_ROWS])
+    return any(len(row) > 1 and expected_names(row, set()) for row in rows[:_TITLE_ROWS])
 
 
 def find_name(wanted: Sequence[str], names: Sequence[str]) -> int | None:
     """The position of the first of the `wanted` that is among the names, in any letter case."""
     folded = [clean(name).casefold() for name in names]
-    return next((folded.index(name) for name in wanted if name in folded), None)
+    return next((folded.index(key) for name in wanted if (key := clean(name).casefold()) and key in folded), None)
 
 
-def expected_names(row: Sequence[str], options: ReadOptions) -> int:
-    """How many cells are usual names, or names that the options give."""
-    expected = {*LABEL_NAMES, *TEXT_NAMES, *_given_names(options)}
-    return sum(cell.casefold() in expected for cell in row)
+def expected_names(row: Sequence[str], given: set[str]) -> int:
+    """How many cells are usual names, or names that the options or the model give."""
+    return sum(name in given or name in LABEL_NAMES or name in TEXT_NAMES for name in map(str.casefold, row))
+
+
+def common_names(row: Sequence[str]) -> int:
+    return sum(_OTHER_NAMES.fullmatch(cell.casefold()) is not None for cell in row)
 
 
 def starts_with_title(rows: Sample) -> bool:
@@ -70,51 +61,37 @@ def starts_with_column_numbers(rows: Sample) -> bool:
     numbers = {at: cell for at, cell in enumerate(rows[0]) if cell} if len(rows) > 1 else {}
     if len(numbers) < 2 or list(numbers.values()) != list(map(str, range(len(numbers)))):
         return False
-    return any(_are_sentences(column(rows[1:], at)) for at in numbers)
+    return any(_share_of_sentences(column(rows[1:], at)) > 0.5 for at in numbers)
 
 
-def _given_names(options: ReadOptions) -> set[str]:
-    given = (*options.text_column, options.label_column, options.id_column)
-    return {name.casefold() for name in given if name and not name.isdecimal()}
-
-
-def _stands_out(row: Sequence[str], below: Sample, options: ReadOptions) -> bool:
+def _stands_out(row: Sequence[str], below: Sample, given: set[str]) -> bool:
     """Whether a row is made of names, unlike the rows below it."""
-    if not _given_names(options).isdisjoint(map(str.casefold, row)):
+    if not given.isdisjoint(map(str.casefold, row)):
         return True
     cells = {at: cell for at, cell in enumerate(row) if cell}
-    if any(map(is_number, cells.values())) or _recurs(row, below):
+    names = [at for at, cell in cells.items() if not is_sentence(cell)]
+    if any(map(is_number, cells.values())) or _recurs(row, below) or len(names) < min(len(cells), 3):
         return False
-    names = {at: cell for at, cell in cells.items() if not is_sentence(cell)}
-    if len(names) < len(cells) and len(names) < 3:
-        return False
-    if expected_names(row, options) and all(len(cell) > 1 or not cell.isascii() for cell in cells.values()):
+    if expected_names(row, given) and all(len(cell) > 1 or not cell.isascii() for cell in cells.values()):
         return True
-    known = [at for at, name in names.items() if _OTHER_NAMES.fullmatch(name.casefold())]
     if len(row) == 1:
-        return bool(known)
-    unlike = sum(at in known or _is_data(column(below, at)) for at in names)
-    return unlike >= 2 or _heads_sentences(row, below) or _HIVE_NAMES.fullmatch("\t".join(row)) is not None
-
-
-def _heads_sentences(row: Sequence[str], below: Sample) -> bool:
-    """With many classes the labels tell nothing, but a lone word above nothing but sentences does."""
-    if len(below) < _TITLE_ROWS or not all(_PLAIN_NAME.fullmatch(cell) and word_count(cell) <= 2 for cell in row):
-        return False
-    stems = [[cell.rstrip("0123456789") for cell in other] for other in (row, *below)]  # doc1 is like doc2
-    sentences = max(sum(map(is_sentence, column(below, at))) for at in range(len(row)))
-    return sentences >= 0.9 * len(below) and not _recurs(stems[0], stems[1:])
+        return bool(common_names(row))
+    if sum(common_names([row[at]]) or _is_data(column(below, at)) for at in names) >= 2:
+        return True
+    # With many classes the labels tell nothing, but lone words above nothing but sentences do.
+    are_words = len(below) >= _TITLE_ROWS and all(map(_PLAIN_NAME.fullmatch, row))
+    return are_words and any(_share_of_sentences(column(below, at)) >= 0.9 for at in names)
 
 
 def _is_data(cells: Sequence[str]) -> bool:
     """Whether the cells are numbers, sentences or recurring values, so that a lone name is not one of them."""
     counts = Counter(cells)
     recurring = sum(count for count in counts.values() if count > 1) if len(counts) > 1 or len(cells) >= 10 else 0
-    return bool(cells) and (max(recurring, sum(map(is_number, cells))) >= 0.9 * len(cells) or _are_sentences(cells))
+    return max(recurring, sum(map(is_number, cells))) >= 0.9 * max(len(cells), 1) or _share_of_sentences(cells) > 0.5
 
 
-def _are_sentences(cells: Sequence[str]) -> bool:
-    return 2 * sum(map(is_sentence, cells)) > len(cells)
+def _share_of_sentences(cells: Sequence[str]) -> float:
+    return sum(map(is_sentence, cells)) / max(len(cells), 1)
 
 
 def _recurs(row: Sequence[str], rows: Sample) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 SAMPLE_ROWS = 200
 NAME_WORDS = 3  # more words than this make a sentence
@@ -12,6 +13,11 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _PROSE = re.compile(r"[!,，。！、]|[.?？]$")
 
 Sample = Sequence[Sequence[str]]  # the first rows that are not blank, each cell as `sampled` gives it
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    end: int  # how many lines lie before the next row
 
 
 def clean(cell: str) -> str:

@@ -30,30 +30,33 @@ class FastText:
         kept, malformed = np.flatnonzero(good), np.flatnonzero(~good & filled)
         first = None
         if len(malformed):
-            rule = f"a line must start or end with its one {FASTTEXT_MARK}NAME"
-            first = BadLine(malformed[0], f"{rule}; this has {marks[malformed[0]]}: fix it")
+            first = BadLine(malformed[0], f"a line must have {FASTTEXT_MARK}NAME at its start or at its end: fix it")
         return Rows("fasttext", {0: labels.take(kept), 1: texts.take(kept)}, kept, None, len(malformed), first)
 
 
 @kernel
 def _find_labels(data: Array, starts: Array, ends: Array, mark: Array, found: Array) -> None:
-    """For each line: the bounds of its label, which comes first or last, and of its text, and its count of labels."""
+    """For each line: the bounds of its labels, which come first or last, and of its text, and its runs of labels."""
     for line in range(len(starts)):
         start, end = _skip_spaces(data, starts[line], ends[line]), ends[line]
         label, text, marks = (start, start), (start, end), 0
         at = find_byte(data, start, end, mark[0])
         while at < end:
             if starts_with(data, at, end, mark) and (at == start or _space_before(data, start, at)):
-                stop = at
-                while stop < end and not _space_at(data, stop, end):
-                    stop += 1
+                stop = following = at
+                while starts_with(data, following, end, mark):  # a run of labels is one cell
+                    stop = following
+                    while stop < end and not _space_at(data, stop, end):
+                        stop += 1
+                    following = _skip_spaces(data, stop, end)
                 label, marks = (at + len(mark), stop), marks + 1
                 if at == _skip_spaces(data, text[0], end):
                     text = (stop + _space_at(data, stop, end), end)
-                elif _skip_spaces(data, stop, end) == end:
+                elif following == end:
                     text = (text[0], at - _space_before(data, start, at))
                 else:
                     label = (start, start)
+                at = stop - 1
             at = find_byte(data, at + 1, end, mark[0])
         found[0, line], found[1, line] = label
         found[2, line], found[3, line] = text

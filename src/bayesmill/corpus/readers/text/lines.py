@@ -11,28 +11,31 @@ from typing import BinaryIO
 import numpy as np
 
 from bayesmill.corpus import storage
+from bayesmill.corpus.readers.compression import Chunks
 from bayesmill.corpus.readers.layout.line_layout import LineLayout, choose_layout
 from bayesmill.corpus.readers.rows import to_batch
 from bayesmill.corpus.readers.source import BATCH_BYTES, Source
 from bayesmill.corpus.readers.streams import (
     HEAD_BYTES,
     BadLine,
-    Recoded,
     Stream,
     check_marks,
+    ends_lines_with_cr,
     read_lines,
+    recoded,
     replay,
     splits_at_line_feeds,
     to_utf8,
+    with_line_feeds,
 )
-from bayesmill.corpus.readers.text.objects import read_array
+from bayesmill.corpus.readers.text.json_array import read_array
 from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.corpus.records.scanner import count_line_feeds, split_lines
 from bayesmill.kernel import Array
 
 _ARRAY_OF_OBJECTS = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
-_ONE_VALUE = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|\{\s*\n)")
+_ONE_VALUE = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|\{\s*[\r\n])")
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ def layout_of(stream: Stream, source: Source) -> LineLayout | None:
         check_marks(stream.head, source.options.encoding)
         if not splits_at_line_feeds(source.options.encoding) or _is_one_value(stream.head, source):
             return None
+        if ends_lines_with_cr(stream.head):
+            return None
         return choose_layout(read_lines(stream.file, HEAD_BYTES), source)
     except BadLine as bad:
         raise source.error(bad.problem, f"line {bad.line + 1}") from None
@@ -80,13 +85,13 @@ def read_text(stream: Stream, source: Source, located: bool) -> Iterator[Batch]:
     try:
         check_marks(head, source.options.encoding)
         if not splits_at_line_feeds(source.options.encoding):
-            recoded = io.BufferedReader(Recoded(file, source))
-            head = recoded.read(HEAD_BYTES)
-            file = replay(head, recoded)
+            file, head = _restarted(recoded(file, source))
             source = dataclasses.replace(source, options=dataclasses.replace(source.options, encoding="utf-8"))
         if _is_one_value(head, source):
-            yield from read_array(to_utf8(file.read(), source.options).decode("utf-8-sig"), source, located)
+            yield from read_array(file, source, located)
             return
+        if ends_lines_with_cr(head):
+            file, head = _restarted(with_line_feeds(file))
         head = read_lines(file, HEAD_BYTES)
         layout = choose_layout(head, source)
     except BadLine as bad:
@@ -98,9 +103,16 @@ def read_text(stream: Stream, source: Source, located: bool) -> Iterator[Batch]:
         yield from _read_unquoted(file, layout, located)
 
 
+def _restarted(chunks: Iterator[bytes]) -> tuple[BinaryIO, bytes]:
+    """A stream of the chunks, and its first bytes."""
+    file = io.BufferedReader(Chunks(chunks))
+    head = file.read(HEAD_BYTES)
+    return replay(head, file), head
+
+
 def _is_one_value(head: bytes, source: Source) -> bool:
     """Whether the text is one JSON value, which cannot be read line by line."""
-    format_ = source.options.format
+    format_ = source.options.format.replace("files", "auto")
     if format_ in ("json", "jsonl") or (format_ == "auto" and source.suffix == ".json"):
         return _ONE_VALUE.match(head) is not None
     return format_ == "auto" and _ARRAY_OF_OBJECTS.match(head) is not None

@@ -1,26 +1,24 @@
-"""JSON objects, one on each line or all in one array."""
+"""JSON objects, one on each line."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.readers.layout.columns import Columns, named_columns
-from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS
-from bayesmill.corpus.readers.rows import Rows, to_batch
+from bayesmill.corpus.readers.layout.columns import Columns
+from bayesmill.corpus.readers.layout.headers import TEXT_NAMES, find_name
+from bayesmill.corpus.readers.layout.roles import named_columns
+from bayesmill.corpus.readers.other_formats import not_records
+from bayesmill.corpus.readers.rows import Rows
 from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import BadLine
-from bayesmill.corpus.records.batch import Batch, Cells, Strings
+from bayesmill.corpus.records.batch import Cells, Strings
 from bayesmill.corpus.records.cells import as_text
 from bayesmill.corpus.records.scanner import is_blank, split_lines
 
-_ARRAY_BATCH = 4096
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
-_NOT_RECORDS = (
-    "expected an array of objects, or one object on each line: save it as either (in pandas, with orient='records')"
-)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class JsonLines:
 
         fields = self._parse_regular(data, columns, lines.take(filled))
         if fields is None:
-            return _rows("jsonl", parsed(), filled.tolist(), columns)
+            return rows_of("jsonl", parsed(), filled.tolist(), columns)
         return Rows("jsonl", fields, filled, lambda: _table(parsed(), columns))
 
     def _parse_regular(self, data: bytes, columns: Columns, lines: Strings) -> dict[int, Strings] | None:
@@ -75,12 +73,15 @@ def describe_lines(lines: Sequence[str], source: Source) -> tuple[JsonLines, Col
     """The parser and the columns for a file that starts with these lines."""
     values = list(map(parse_value, lines))
     members = values[0].values() if len(values) == 1 and isinstance(values[0], dict) else ()
-    if members and all(isinstance(member, list | dict) for member in members):  # a whole table, not a record
-        raise source.error(_NOT_RECORDS)
-    return _describe(values, source)
+    is_nested = any(isinstance(member, list) and member and isinstance(member[0], dict) for member in members)
+    if (members and all(isinstance(member, list | dict) for member in members)) or (
+        is_nested and not source.options.text_column and find_name(TEXT_NAMES, list(values[0])) is None
+    ):  # a whole table, not a record
+        raise source.error(not_records(values[0]))
+    return describe_values(values, source)
 
 
-def _describe(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns]:
+def describe_values(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns]:
     objects = [value for value in values if isinstance(value, dict)]
     if not objects:
         raise source.error('expected JSON objects such as {"label": ..., "text": ...}: fix the file, or pass --format')
@@ -90,29 +91,7 @@ def _describe(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns
     return JsonLines(tuple(_ARROW_TYPES.get(kind, "string") for kind in kinds)), columns
 
 
-def read_array(text: str, source: Source, located: bool) -> Iterator[Batch]:
-    try:
-        values = json.loads(text, strict=False)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise source.error(f"this is not valid JSON ({error.msg}): fix it", place) from None
-    except (ValueError, RecursionError) as error:
-        raise source.error(f"this JSON cannot be read ({error})") from None
-    if not isinstance(values, list):
-        raise source.error(_NOT_RECORDS)
-    if not values:
-        return
-    _, columns = _describe(values[:SAMPLE_ROWS], source)
-    for start in range(0, len(values), _ARRAY_BATCH):
-        some = values[start : start + _ARRAY_BATCH]
-        try:
-            rows = _rows("json", some, range(start + 1, start + 1 + len(some)), columns)
-            yield to_batch(rows, columns, source, np.asarray if located else None)
-        except BadLine as bad:
-            raise source.error(bad.problem, f"record {bad.line}") from None
-
-
-def _rows(format_: str, values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows:
+def rows_of(format_: str, values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows:
     names = columns.names or ()
     text_keys = [names[at] for at in columns.text if at < columns.width]
     problems = [_problem_with(value, text_keys) for value in values]

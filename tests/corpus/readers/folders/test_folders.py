@@ -1,5 +1,6 @@
 import gzip
 import os
+import shutil
 import threading
 import zipfile
 
@@ -52,7 +53,7 @@ def test_many_small_files_make_few_shards(tree):
 
 def test_small_files_of_records_read_together_as_they_do_apart(tree, read, batches):
     tsv = ["a\tone\n", "a\ttwo", "", "label\ttext\nb\tthree\n", "label\ttext\nb\tfour\n", "label\tcontent\nb\tfive\n"]
-    others = ['a\t"six\nseven"\n', "a\teight\r\n", '{"label": 1, "text": "x"}', '{"label": 2, "content": "y"}']
+    others = ['a\t"six" seven\n', "a\teight\r\n", '{"label": 1, "text": "x"}', '{"label": 2, "content": "y"}']
     folder = tree({f"part-{number:02}": content for number, content in enumerate(tsv + others)})
     assert read(folder) == [record for path in sorted(folder.iterdir()) for record in read(path)]
     assert len(batches(folder)[0]) == 2
@@ -137,3 +138,54 @@ def test_a_pipe_is_read_once_unless_it_is_kept(tmp_path, repeatable):
         assert [batch.texts.tolist() for batch in corpus.batches()] == [["one"]]
         with pytest.raises(BayesmillError, match="only once"):
             list(corpus.batches())
+
+
+@pytest.mark.parametrize("kind", ["tar", "gztar", "bztar", "xztar"])
+def test_a_tar_archive_reads_like_its_folder(tree, read, tmp_path, kind):
+    path = shutil.make_archive(tmp_path / "a", kind, tree(DOCUMENTS | LITTER))
+    assert read(path) == read(path, format="folders") == EXPECTED
+
+
+def test_a_tar_archive_that_is_cut_short_between_its_files_is_refused(tree, read, tmp_path):
+    path = shutil.make_archive(tmp_path / "a", "tar", tree({"a/1": "one", "b/2": "two"}))
+    os.truncate(path, (tmp_path / "a.tar").read_bytes().index(b"one") + 512)
+    with pytest.raises(BayesmillError, match="cut short"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"down.txt": "late,\tcold\n\nbad\n", "up.txt.gz": gzip.compress(b"fine\n")},
+        {"reviews.down": "late,\tcold\nbad\n", "reviews.up": "fine"},
+        {"down.csv": 'id,text,label\n1,"late,\tcold",x\n2,bad,x\n', "up.jsonl": '{"text": "fine"}'},
+    ],
+)
+def test_a_file_for_each_class(tree, read, tmp_path, files):
+    folder, expected = tree(files), [("down", "late,\tcold"), ("down", "bad"), ("up", "fine")]
+    assert read(folder, format="files") == read(*sorted(folder.iterdir()), format="files") == expected
+    assert read(shutil.make_archive(tmp_path / "a", "gztar", tmp_path, "in"), format="files") == expected
+
+
+@pytest.mark.parametrize(
+    "left", [".hive-staging_hive_1/-ext-10000/000000_0", "_impala_insert_staging/7/a.txt", "_tmp.-ext-1/000000_0"]
+)
+def test_what_a_running_query_has_staged_is_skipped(tree, read, left):
+    folder = tree({"day=1/000000_0": "a\tone\n", left: "b\ttwo\n"})
+    assert read(folder) == read(folder / "**") == read(folder / "*" / "*") == [("a", "one")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "log", "data"),
+    [
+        ("Delta", "_delta_log/0.json", "day=1"),
+        ("Hudi", ".hoodie/hoodie.properties", "day=1"),
+        ("Iceberg", "metadata/v2.metadata.json", "data/day=1"),
+    ],
+)
+def test_a_table_that_keeps_old_versions_is_refused_by_name(tree, read, tmp_path, kind, log, data):
+    folder = tree({log: "{}", f"{data}/part-0": "a\tone\n"})
+    archive = shutil.make_archive(tmp_path / "a", "zip", folder)
+    for path in (folder, folder / data, folder / data / "part-*", folder / "**", archive):
+        with pytest.raises(BayesmillError, match=f"a {kind} table"):
+            read(path)

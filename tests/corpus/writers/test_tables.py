@@ -15,21 +15,6 @@ from bayesmill.corpus import Batch, Coded, Strings, open_writer, write_aside
 from bayesmill.errors import BayesmillError
 
 
-@pytest.fixture
-def workbook(tmp_path):
-    def write(**sheets):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for name, rows in sheets.items():
-            sheet = book.create_sheet(name)
-            for row in rows:
-                sheet.append(row)
-        book.save(tmp_path / "in.xlsx")
-        return tmp_path / "in.xlsx"
-
-    return write
-
-
 def predict(batches, output, label="体育"):
     with open_writer(output) as writer:
         for batch in batches:
@@ -56,34 +41,6 @@ def rows_in(path):
         assert "\\u" not in text
         objects = json.loads(text) if path.suffix == ".json" else list(map(json.loads, text.splitlines()))
     return [list(objects[0]), *(list(row.values()) for row in objects)]
-
-
-def test_a_sheet_with_a_title_blank_rows_and_numbers(workbook, read):
-    rows = [["Tickets"], [], [None, "Label", "Text"], [None, 1, "one"], [], [None, "01", 2], [None, 2.5, None]]
-    path = workbook(notes=[["Exported today"]], tickets=rows, more=[["a", "x"], [None, "y"]])
-    assert read(path) == read(path, sheet="2") == [("1", "one"), ("01", "2"), ("2.5", "")]
-    with pytest.raises(BayesmillError, match=r"\(sheet more\), row 2: the label is missing"):
-        read(path, sheet="more")
-    with pytest.raises(BayesmillError, match="the sheets are notes, tickets, more"):
-        read(path, sheet="other")
-
-
-@pytest.mark.parametrize("write", [pa.parquet.write_table, pa.orc.write_table])
-@pytest.mark.parametrize("labels", [[1, 2, None], [1.0, 2.0, float("nan")], ["1", "2", None], [b"1", b"2", b""]])
-def test_typed_columns(tmp_path, read, write, labels):
-    write(pa.table({"Label": labels, "text": ["一", None, "three"]}), path := tmp_path / "000000_0")
-    assert read(path, skip_bad_rows=True) == [("1", "一"), ("2", "")]
-    with pytest.raises(BayesmillError, match="row 3: the label is missing"):
-        read(path)
-
-
-def test_row_groups_dictionaries_and_undecodable_bytes(tmp_path, read):
-    texts = [b"%d" % number * 400 for number in range(6000)]
-    table = pa.table({"label": pa.array(["a", "b"] * 3000).dictionary_encode(), "text": [*texts[1:], b"\xff"]})
-    pa.parquet.write_table(table, path := tmp_path / "a.parquet", row_group_size=1000)
-    with pytest.raises(BayesmillError, match="row 6000: the bytes ff"):
-        read(path)
-    assert read(path, encoding_errors="replace")[-2:] == [("a", texts[-1].decode()), ("b", "\ufffd")]
 
 
 @pytest.mark.parametrize("output", ["tsv", "csv", "jsonl", "json", "parquet", "xlsx"])

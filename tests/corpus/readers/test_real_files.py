@@ -6,6 +6,7 @@ import gzip
 import json
 import re
 import zipfile
+from dataclasses import replace
 
 import openpyxl
 import polars
@@ -16,6 +17,8 @@ import pytest
 from bayesmill.api.training import train
 from bayesmill.corpus import ReadOptions
 from bayesmill.errors import BayesmillError
+from bayesmill.model.file import save_model
+from bayesmill.model.schema import Schema
 from bayesmill.training_options import TrainOptions
 
 
@@ -58,7 +61,7 @@ def save_in_every_format(rows, folder):
     (folder / "a.tsv.zst").write_bytes(pa.compress(lines.encode(), "zstd", asbytes=True))
     (folder / "000000_0").write_bytes("".join(f"{label}\x01{text}\n" for label, text in rows).encode())
     (folder / "fasttext.txt").write_bytes("".join(f"__label__{label} {text}\n" for label, text in rows).encode())
-    with (folder / "spreadsheet.txt").open("w", encoding="utf-8", newline="") as file:
+    with (folder / "tabs.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, "excel-tab").writerows(rows)
     frame.write_csv(folder / "a.csv")
     frame.write_csv(folder / "bare.csv", include_header=False, separator=";")
@@ -84,7 +87,8 @@ def test_every_format_gives_the_same_model(corpus, tmp_path, method):
     save_in_every_format(list(zip(labels, texts, strict=True))[::4], folder)
     models = {}
     for path in folder.iterdir():
-        train([str(path)], str(tmp_path / "model"), TrainOptions(method=method))
+        model = train([str(path)], str(tmp_path / "model"), TrainOptions(method=method))
+        save_model(replace(model, schema=Schema()), tmp_path / "model")  # the columns' names differ
         models[path.name] = (tmp_path / "model").read_bytes()
     assert len(models) == 18
     assert [name for name, model in models.items() if model != models["a.tsv"]] == []
@@ -105,7 +109,7 @@ def test_a_half_labelled_sheet_comes_back_with_predictions(cli, tmp_path):
     assert "Skipped 2 bad rows" in cli("train", sheet, "-o", tmp_path / "m", "--skip-bad-rows").stderr
     cli("predict", tmp_path / "m", sheet, "-o", tmp_path / "out.xlsx")
     header, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
-    assert header == ("单号", "内容", "类别", "label", "probability")
+    assert header == ("单号", "内容", "类别", "predicted_label", "probability")
     assert [row[:4] for row in rows[2:]] == [(3, "登录失败", None, "账号"), (4, "退款", None, "售后")]
     lines = json.dumps({"id": "k", "text": "退款"})
     assert cli("predict", tmp_path / "m", "-", input=lines).stdout.startswith("k\t售后\t")

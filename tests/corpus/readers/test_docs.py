@@ -3,7 +3,7 @@ from pathlib import Path
 from bayesmill.corpus.options import FORMAT_NAMES
 from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, TEXT_NAMES
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 def test_every_format_and_usual_name_is_documented():

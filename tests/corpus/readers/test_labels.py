@@ -1,0 +1,28 @@
+import pytest
+
+
+def labels_of(read, save, cells, **options):
+    return [label for label, _ in read(save("a.tsv", "label\ttext\n" + "".join(f"{c}\tx\n" for c in cells)), **options)]
+
+
+@pytest.mark.parametrize("labels", [None, "fold"])
+def test_only_a_whole_numbers_point_zero_is_dropped(read, save, labels):
+    kept = ["1.00", "1.50", "v1.0", "2.1.0", ".0", "01", "1e3"]
+    assert labels_of(read, save, ["1.0", "1", "-2.0", "10.0", *kept], labels=labels) == ["1", "1", "-2", "10", *kept]
+
+
+def test_exact_keeps_cells_as_they_are_written(read, save):
+    cells = ["1.0", "1", "[0, 5]", "['a']"]
+    assert labels_of(read, save, cells, labels="exact") == cells
+
+
+def test_a_list_is_its_one_item_and_an_empty_one_is_counted(read, save, batches):
+    cells = ['["a"]', "['b']", "[3]", '["a", "a"]', "[]", "[哈哈]", "[x] y"]
+    assert labels_of(read, save, cells) == ["a", "b", "3", "a", "[哈哈]", "[x] y"]
+    assert batches(save("a.jsonl", '{"label": [], "text": "x"}'))[0].skipped_rows == 1
+
+
+def test_a_guard_against_formulas_comes_off_only_in_csv_with_a_byte_order_mark(read, save):
+    content = "label,text\n'+,''=1\n'-,'tis\n"
+    assert read(save("a.csv", "\ufeff" + content)) == [("+", "'=1"), ("-", "'tis")]
+    assert read(save("a.csv", content)) == [("'+", "''=1"), ("'-", "'tis")]
