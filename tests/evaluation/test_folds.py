@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from bayesmill.corpus.records.batch import Coded, Strings
-from bayesmill.evaluation.folds import Deck
+from bayesmill.evaluation.folds import PrioritySample
 from bayesmill.text import content_hashes
 
 
 def assign(labels, texts, folds=5, seed=0, parts=1):
     hashes = content_hashes(Strings.of(texts))
     cuts = np.array_split(np.random.default_rng(parts).permutation(len(texts)), parts)
-    decks = [Deck.of(Coded.of(labels[row] for row in rows), hashes[rows], seed) for rows in cuts]
-    return functools.reduce(operator.add, decks).deal(folds).of(hashes).tolist()
+    samples = [PrioritySample.of(Coded.of(labels[row] for row in rows), hashes[rows], seed) for rows in cuts]
+    return functools.reduce(operator.add, samples).folds(folds).of(hashes).tolist()
 
 
 def sizes(labels, folds, label):

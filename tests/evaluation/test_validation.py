@@ -15,7 +15,7 @@ from bayesmill.engines.local import LocalEngine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.options import FoldOptions
-from bayesmill.evaluation.validation import deal_folds, run_trials
+from bayesmill.evaluation.validation import choose_folds, run_trials
 from bayesmill.model.training import Recipe
 from bayesmill.text import text_hashes
 from bayesmill.training_options import TrainOptions
@@ -26,7 +26,7 @@ AWKWARD = [*ROWS, *ROWS[::9], ("美食", ROWS[0][1]), ("军事", "海军举行�
 
 def assert_folds_equal_training_on_the_rest(rows, options, write_corpus, tmp_path, count=3):
     engine, corpus = LocalEngine(), open_corpus([write_corpus("all.tsv", rows)], ReadOptions(), labelled=True)
-    folds = deal_folds(engine, corpus, count, seed=1)
+    folds = choose_folds(engine, corpus, count, seed=1)
     ((trial, models),) = run_trials(engine, corpus, folds, [Recipe.of(options)], jobs=2)
     fold_of = folds.of(text_hashes(Strings.of(text for _, text in rows)))
     for fold, model in enumerate(models):

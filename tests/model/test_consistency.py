@@ -82,7 +82,7 @@ def test_a_row_with_a_class_twice_is_refused(name):
     [
         "predict {model} {corpus}",
         "evaluate {model} {corpus}",
-        "explain {model} goal",
+        "explain {model} --text goal",
         "inspect {model}",
         "update {model} {corpus} -o {out}",
         "merge {model} {model} -o {out}",

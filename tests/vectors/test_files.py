@@ -12,7 +12,7 @@ from bayesmill.corpus.records.batch import Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.vectors import files
 from bayesmill.vectors.decimals import parse_rows
-from bayesmill.vectors.files import Table, read_vectors, write_vectors
+from bayesmill.vectors.files import VectorTable, read_vectors, write_vectors
 
 ROWS = "足球 0.5 -1 2e-1\n1990 0 0.25 3\n"
 WORDS, MATRIX = ["足球", "1990"], np.array([[0.5, -1, 0.2], [0, 0.25, 3]], np.float32)
@@ -75,7 +75,7 @@ def test_published_files_read_as_in_gensim(data, name):
 
 @pytest.mark.parametrize("name", ["out.vec", "out.bin"])
 def test_what_we_write_is_exact_in_gensim_and_here(tmp_path, name):
-    table = Table([f"词{i}" for i in range(50)], np.random.default_rng(0).normal(size=(50, 8)).astype(np.float32))
+    table = VectorTable([f"词{i}" for i in range(50)], np.random.default_rng(0).normal(size=(50, 8)).astype(np.float32))
     with (tmp_path / name).open("wb") as file:
         write_vectors(table, file, name)
     theirs = gensim_vectors().load_word2vec_format(tmp_path / name, binary=name == "out.bin")

@@ -3,13 +3,13 @@ import numpy as np
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.features import Weighting, batch_runs
 from bayesmill.text import Analyzer
-from bayesmill.vectors.files import Table
+from bayesmill.vectors.files import VectorTable
 from bayesmill.vectors.words import WordVectors
 
 
 def only_block(words, analyzer, matrix=None):
     matrix = np.ones((len(words), 2)) if matrix is None else matrix
-    (block,) = WordVectors("test", lambda: [Table(words, np.array(matrix, np.float32))], analyzer).blocks()
+    (block,) = WordVectors("test", lambda: [VectorTable(words, np.array(matrix, np.float32))], analyzer).blocks()
     return block
 
 

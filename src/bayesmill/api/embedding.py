@@ -12,7 +12,7 @@ from bayesmill.model.training import Recipe, analyzer_for
 from bayesmill.progress import note
 from bayesmill.threads import core_count
 from bayesmill.training_options import TrainOptions
-from bayesmill.vectors.files import Table, read_vectors, write_vectors
+from bayesmill.vectors.files import VectorTable, read_vectors, write_vectors
 from bayesmill.vectors.options import EmbedOptions
 from bayesmill.vectors.word2vec import train_word2vec
 from bayesmill.vectors.words import WordVectors, are_chinese
@@ -26,7 +26,7 @@ def embed(
     options: EmbedOptions | None = None,
     reading: ReadOptions = ReadOptions(),
     jobs: int | None = None,
-) -> Table:
+) -> VectorTable:
     """Train word2vec on the texts, whose labels are not needed. An `output` that ends in .bin is binary."""
     corpus = open_corpus(inputs, reading, labelled=False, outputs=[output])
     protect_other_files(os.fspath(output), "a file of word vectors", rb"\d+ \d+\s|\x1f\x8b")  # or gzip
@@ -63,6 +63,6 @@ def _embed_options(options: TrainOptions) -> EmbedOptions:
     return EmbedOptions(tokenizer=tokenizer, user_dictionary=options.user_dictionary)
 
 
-def _in_blocks(table: Table) -> Iterator[Table]:
+def _in_blocks(table: VectorTable) -> Iterator[VectorTable]:
     for first in range(0, len(table.words), _TABLE_ROWS):
-        yield Table(table.words[first : first + _TABLE_ROWS], table.matrix[first : first + _TABLE_ROWS])
+        yield VectorTable(table.words[first : first + _TABLE_ROWS], table.matrix[first : first + _TABLE_ROWS])

@@ -20,7 +20,7 @@ from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.options import FoldOptions
 from bayesmill.evaluation.report import Evidence, render_report
 from bayesmill.evaluation.tally import tally_batch
-from bayesmill.evaluation.validation import deal_folds, run_trials
+from bayesmill.evaluation.validation import choose_folds, run_trials
 from bayesmill.model.file import load_model
 from bayesmill.model.training import Recipe
 from bayesmill.progress import note
@@ -73,7 +73,7 @@ def cross_validate(
     ):
         if check:
             engine.expect_training_data(least_labels=2)
-        folds = deal_folds(engine, corpus, folding.folds, folding.seed)
+        folds = choose_folds(engine, corpus, folding.folds, folding.seed)
         for trial, models in run_trials(engine, corpus, folds, recipes, jobs):
             result.trials.append(trial)
             trial.pooled.schema = schema_of(corpus.describe())

@@ -12,7 +12,7 @@ from bayesmill.counts.counter import Counter, CountPlan
 from bayesmill.counts.counts import CORRECTIONS, Counts, fold_columns, joint_sketch
 from bayesmill.counts.matrix import CountMatrix
 from bayesmill.counts.sample import Sample, Sampler
-from bayesmill.kernel import Array, Int64Array, inline, kernel
+from bayesmill.kernel import Int64Array, inline, kernel
 
 _NO_CLASS = 1 << 31
 
@@ -74,7 +74,7 @@ def _sum(
 
 @kernel
 def _merge(
-    left: CountArrays, left_places: Array, right: CountArrays, right_places: Array, out: CountArrays
+    left: CountArrays, left_places: Int64Array, right: CountArrays, right_places: Int64Array, out: CountArrays
 ) -> tuple[int, int, int]:
     """Returns how many features, cells and bytes of names it wrote."""
     left_row = right_row = row = cell = byte = 0

@@ -16,7 +16,9 @@ from bayesmill.kernel import (
     Float64Array,
     Int32Array,
     Int64Array,
+    IntArray,
     UInt8Array,
+    UInt32Array,
     UInt64Array,
     inline,
     kernel,
@@ -120,7 +122,7 @@ def stage_bags(
 
 
 @kernel
-def add_at_home(cells: Array, table: Array) -> int:
+def add_at_home(cells: UInt64Array, table: UInt64Array) -> int:
     """Add the cells that the table has in the first cache line it tries. Returns how many are left, at the front.
 
     That is most of them, and with no branch to mispredict, the trips to memory all overlap.
@@ -141,7 +143,9 @@ def add_at_home(cells: Array, table: Array) -> int:
 
 
 @kernel
-def add_cells(cells: Array, their_names: Array, table: Array, names: Array, used: Array, room: int) -> int:
+def add_cells(
+    cells: UInt64Array, their_names: UInt8Array, table: UInt64Array, names: UInt8Array, used: Int64Array, room: int
+) -> int:
     """Add cells until the table or its names are full, and return how many went in. `used` counts cells and bytes."""
     mask, count, filled = np.uint64(len(table) - 1), used[0], used[1]
     for coming in range(np.uint64(len(cells) + _AHEAD)):
@@ -172,7 +176,7 @@ def add_cells(cells: Array, their_names: Array, table: Array, names: Array, used
 
 
 @kernel
-def rehash(old: Array, new: Array) -> None:
+def rehash(old: UInt64Array, new: UInt64Array) -> None:
     mask = np.uint64(len(new) - 1)
     for item in range(len(old)):
         if old[item, TALLY]:
@@ -184,7 +188,13 @@ def rehash(old: Array, new: Array) -> None:
 
 @kernel
 def sort_cells(
-    table: Array, labels: Array, skipped_bits: int, bits: int, spare: Array, by_label: Array, by_key: Array
+    table: UInt64Array,
+    labels: Int64Array,
+    skipped_bits: int,
+    bits: int,
+    spare: UInt64Array,
+    by_label: UInt32Array,
+    by_key: UInt32Array,
 ) -> tuple[int, int]:
     """Leave the cells at the front of the table, relabelled and sorted by key and label, in linear time.
 
@@ -229,7 +239,7 @@ def sort_cells(
 
 
 @kernel
-def emit_cells(cells: Array, names: Array, out: CountArrays, row: int, cell: int, byte: int) -> None:
+def emit_cells(cells: UInt64Array, names: UInt8Array, out: CountArrays, row: int, cell: int, byte: int) -> None:
     """Copy sorted cells into columns, from the given places on."""
     for item in range(len(cells)):
         prefetch(names, np.int64(cells[min(item + _AHEAD, len(cells) - 1), NAME] >> LENGTH_BITS))
@@ -250,29 +260,29 @@ def _slot(key: Any, tally: Any) -> Any:
 
 
 @inline
-def _holds(table: Array, slot: Any, key: Any, tally: Any) -> Any:
+def _holds(table: UInt64Array, slot: Any, key: Any, tally: Any) -> Any:
     return (table[slot, KEY] ^ key) | (table[slot, TALLY] ^ tally) & LABEL_MASK == 0
 
 
 @inline
-def _put(cells: Array, item: Any, key: Any, mass: Any, tally: Any, name: Any) -> None:
+def _put(cells: UInt64Array, item: Any, key: Any, mass: Any, tally: Any, name: Any) -> None:
     at = np.uint64(item)
     cells[at, KEY], cells[at, MASS], cells[at, TALLY], cells[at, NAME] = key, mass, tally, name
 
 
 @inline
-def _move(source: Array, item: Any, target: Array, place: Any) -> None:
+def _move(source: UInt64Array, item: Any, target: UInt64Array, place: Any) -> None:
     at = np.uint64(item)
     _put(target, place, source[at, KEY], source[at, MASS], source[at, TALLY], source[at, NAME])
 
 
 @inline
-def _to_starts(sizes: Array) -> None:
+def _to_starts(sizes: IntArray) -> None:
     total = 0
     for group in range(len(sizes)):
         sizes[group], total = total, total + sizes[group]
 
 
 @inline
-def _copy_name(source: Array, name: Any, target: Array, at: int) -> int:
+def _copy_name(source: UInt8Array, name: Any, target: UInt8Array, at: int) -> int:
     return copy_string(source, np.int64(name >> LENGTH_BITS), np.int64(name & LENGTH_MASK), target, at)

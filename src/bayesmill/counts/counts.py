@@ -225,17 +225,17 @@ def _signs(columns: IntArray) -> Int64Array:
     return np.where(columns % CORRECTIONS == UNLABELLED, 1, -1)
 
 
-def joint_sketch(sketch: Array, hashes: Array) -> Array:
+def joint_sketch(sketch: UInt64Array, hashes: UInt64Array) -> UInt64Array:
     if len(sketch) == SKETCH_SIZE:
         hashes = hashes[hashes < sketch[-1]]
     if not len(hashes):
         return sketch
     merged = np.sort(np.concatenate([sketch, hashes]))
-    distinct: Array = merged[np.append(True, merged[1:] != merged[:-1])]
+    distinct: UInt64Array = merged[np.append(True, merged[1:] != merged[:-1])]
     return distinct[:SKETCH_SIZE]
 
 
-def budget_threshold(frequencies: Array, cells: Array, max_cells: int) -> int:
+def budget_threshold(frequencies: Int64Array, cells: Int64Array, max_cells: int) -> int:
     """The lowest document frequency from which on the cells fit. Takes one histogram, or several joined."""
     falling = np.argsort(frequencies)[::-1]
     too_many = np.cumsum(cells[falling]) > max_cells

@@ -102,7 +102,7 @@ def _only_codes(labels: Coded) -> IntArray:
     if labels.starts is None:
         return labels.codes
     codes = np.append(labels.codes, len(labels.names))
-    return codes[np.where(np.diff(labels.starts) == 1, labels.starts[:-1], -1)]
+    return codes.take(np.where(np.diff(labels.starts) == 1, labels.starts[:-1], -1))
 
 
 def _strata(labels: Coded, folds: IntArray) -> tuple[tuple[Stratum, ...], Int64Array]:

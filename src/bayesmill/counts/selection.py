@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesmill.counts import sparse
 from bayesmill.counts.counts import UNIT, Counts
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array, Int64Array
 from bayesmill.training_options import TrainOptions
 
 
@@ -20,22 +20,22 @@ def select_features(counts: Counts, options: TrainOptions) -> Counts:
     return counts
 
 
-def inverse_document_frequency(counts: Counts) -> Array:
+def inverse_document_frequency(counts: Counts) -> Float64Array:
     """Smoothed, as scikit-learn's is."""
-    idf: Array = np.log((counts.total_documents + 1) / (counts.document_frequency + 1)) + 1
+    idf: Float64Array = np.log((counts.total_documents + 1) / (counts.document_frequency + 1)) + 1
     return idf
 
 
-def chi_square(counts: Counts) -> Array:
+def chi_square(counts: Counts) -> Float64Array:
     """How far a feature's mass is from being shared among the classes as their documents are."""
-    mass, total = counts.mass / UNIT, np.maximum(_frequency(counts), 1) / UNIT
+    mass, total = counts.mass / UNIT, np.maximum(counts.feature_mass, 1) / UNIT
     share = counts.class_weight / counts.class_weight.sum()
     # The sum of (observed - expected)² / expected, arranged so that absent cells drop out.
-    statistic: Array = sparse.row_sums(counts.starts, mass * mass / share[counts.classes]) / total - total
+    statistic: Float64Array = sparse.row_sums(counts.starts, mass * mass / share[counts.classes]) / total - total
     return statistic
 
 
-def ranks_in_class(counts: Counts) -> Array:
+def ranks_in_class(counts: Counts) -> Int64Array:
     """Each cell's place among those of its class, from 0, by falling TF-IDF."""
     order = np.lexsort((-counts.mass * counts.for_cells(inverse_document_frequency(counts)), counts.classes))
     sizes = np.bincount(counts.classes, minlength=len(counts.labels))
@@ -44,11 +44,11 @@ def ranks_in_class(counts: Counts) -> Array:
     return ranks
 
 
-def _frequency(counts: Counts) -> Array:
+def _frequency(counts: Counts) -> Int64Array:
     return counts.feature_mass
 
 
-def _class_rank(counts: Counts) -> Array:
+def _class_rank(counts: Counts) -> Int64Array:
     """Classes take turns: first comes each one's best feature, then each one's second, and so on."""
-    best: Array = np.minimum.reduceat(ranks_in_class(counts), counts.starts[:-1])
+    best: Int64Array = np.minimum.reduceat(ranks_in_class(counts), counts.starts[:-1])
     return -best

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import Array, FloatArray, IntArray, inline, kernel
+from bayesmill.kernel import Array, Float64Array, FloatArray, IntArray, inline, kernel
 
 
 class SparseMatrix(NamedTuple):
@@ -15,13 +15,13 @@ class SparseMatrix(NamedTuple):
     values: FloatArray
 
 
-def row_sums(starts: Array, values: Array) -> Array:
+def row_sums(starts: IntArray, values: Array) -> Array:
     sums = np.empty(len(starts) - 1, values.dtype)
     _sum_rows(starts, values, sums)
     return sums
 
 
-def column_sums(columns: Array, values: Array, width: int) -> Array:
+def column_sums(columns: IntArray, values: Array, width: int) -> Float64Array:
     """As floats, added in the cells' order."""
     sums = np.zeros(width)
     _sum_columns(columns, values, sums)
@@ -62,7 +62,7 @@ def _falls_within_rows(starts: IntArray, columns: IntArray) -> int:
 
 
 @kernel
-def _sum_rows(starts: Array, values: Array, sums: Array) -> None:
+def _sum_rows(starts: IntArray, values: Array, sums: Array) -> None:
     for row in range(len(sums)):
         sums[row] = 0
         for cell in range(starts[row], starts[row + 1]):
@@ -70,13 +70,13 @@ def _sum_rows(starts: Array, values: Array, sums: Array) -> None:
 
 
 @kernel
-def _sum_columns(columns: Array, values: Array, sums: Array) -> None:
+def _sum_columns(columns: IntArray, values: Array, sums: Float64Array) -> None:
     for cell in range(len(columns)):
         sums[columns[cell]] += values[cell]
 
 
 @inline
-def sort_classes(classes: Array, sums: Array) -> None:
+def sort_classes(classes: IntArray, sums: Array) -> None:
     """Sort the classes whose sums are above 0: by insertion when they are few, and else by reading off the sums."""
     if len(classes) ** 2 > len(sums):
         count = 0

@@ -15,7 +15,7 @@ from bayesmill.counts import cells
 from bayesmill.counts.cells import CountArrays, Postings
 from bayesmill.counts.memory import require_memory
 from bayesmill.features import Run
-from bayesmill.kernel import Array, Float64Array, aligned_zeros
+from bayesmill.kernel import Float64Array, Int64Array, UInt8Array, UInt64Array, aligned_zeros
 from bayesmill.kernel.lanes import padded
 from bayesmill.threads import REUSED_BYTES, in_order
 
@@ -29,7 +29,7 @@ _TOO_MANY = (
 )
 
 
-def _new_slots(count: int) -> Array:
+def _new_slots(count: int) -> UInt64Array:
     """A large table is aligned, so that it lies wholly on huge pages, which cost a sixth as much to get. It is padded
     with more than malloc keeps for reuse, so that its memory goes back to the system for the fit."""
     size = count * cells.CELL_BYTES
@@ -44,7 +44,7 @@ class _Part:
         self.names = np.empty(1 << 13, np.uint8)
         self.used = np.zeros(2, np.int64)  # cells, and bytes of names
 
-    def add(self, staged: Array, names: Array) -> None:
+    def add(self, staged: UInt64Array, names: UInt8Array) -> None:
         staged = staged[: cells.add_at_home(staged, self.slots)]
         while True:
             room = int(len(self.slots) * _MOST_LOAD)
@@ -56,10 +56,10 @@ class _Part:
                 old, self.slots = self.slots, _new_slots(size)
                 cells.rehash(old, self.slots)
             else:
-                old, self.names = self.names, np.empty(2 * len(self.names), np.uint8)
-                self.names[: len(old)] = old
+                full, self.names = self.names, np.empty(2 * len(self.names), np.uint8)
+                self.names[: len(full)] = full
 
-    def sort(self, labels: Array, skipped_bits: int) -> tuple[int, int, int]:
+    def sort(self, labels: Int64Array, skipped_bits: int) -> tuple[int, int, int]:
         count = int(self.used[0])
         bits = max(count, 2).bit_length()
         tallies = np.zeros(len(labels), np.uint32), np.zeros(1 << bits, np.uint32)
@@ -104,7 +104,7 @@ class CellTable:
             with part.lock:
                 part.add(share, run.tokens.text)
 
-    def finish(self, labels: Array) -> CountArrays:
+    def finish(self, labels: Int64Array) -> CountArrays:
         """Empty the table into columns, with label l renamed `labels[l]`."""
         sizes = list(in_order((partial(part.sort, labels, self._bits) for part in self._parts), self._jobs))
         places = np.cumsum([(0, 0, 0), *sizes], axis=0).tolist()
@@ -114,8 +114,8 @@ class CellTable:
         list(in_order(emits, self._jobs))
         return out
 
-    def _staging(self, count: int) -> Array:
+    def _staging(self, count: int) -> UInt64Array:
         if len(getattr(self._scratch, "cells", ())) <= count:
             self._scratch.cells = cells.new_cells(2 * count + 1)
-        staged: Array = self._scratch.cells
+        staged: UInt64Array = self._scratch.cells
         return staged

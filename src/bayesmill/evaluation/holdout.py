@@ -6,42 +6,42 @@ from collections import Counter
 import numpy as np
 
 from bayesmill.corpus.records.batch import Coded
-from bayesmill.evaluation.folds import UNDEALT, Cards, Deck, Folds
-from bayesmill.kernel import Array, kernel
+from bayesmill.evaluation.folds import UNASSIGNED, Folds, OrderedSample, PrioritySample
+from bayesmill.kernel import BoolArray, Int64Array, UInt64Array, kernel
 
 _STEPS = 1 << 20
 _TRAINING, _TEST = 0, 1
 
 
-class Holdout:
-    """Which texts are for testing. The deck's texts are dealt out exactly, and all others fall by their tickets."""
+class StratifiedHashSplit:
+    """Which texts are for testing. The sample's texts are assigned exactly, and all others fall by their priorities."""
 
-    def __init__(self, deck: Deck, share: float) -> None:
-        cards = deck.cards()
-        documents = np.add.reduceat(cards.copies, cards.starts[:-1])
-        rooms = np.minimum(np.rint(share * documents).clip(1), documents - 1)  # a class of two is on both sides
-        sides = np.full(len(cards.tickets), UNDEALT)
-        _hold_out(cards, rooms.astype(np.int64), sides)
-        self._steps = Folds(_STEPS, deck.seed, cards.tickets, np.where(sides == _TEST, -1, _STEPS))
+    def __init__(self, sample: PrioritySample, share: float) -> None:
+        ordered = sample.ordered()
+        documents = np.add.reduceat(ordered.copies, ordered.starts[:-1])
+        quotas = np.minimum(np.rint(share * documents).clip(1), documents - 1)  # a class of two is on both sides
+        sides = np.full(len(ordered.priorities), UNASSIGNED)
+        _hold_out(ordered, quotas.astype(np.int64), sides)
+        self._steps = Folds(_STEPS, sample.seed, ordered.priorities, np.where(sides == _TEST, -1, _STEPS))
         self._share = share
 
-    def is_test(self, hashes: Array) -> Array:
+    def is_test(self, hashes: UInt64Array) -> BoolArray:
         return self._steps.of(hashes) < self._share * _STEPS
 
 
 @kernel
-def _hold_out(cards: Cards, rooms: Array, sides: Array) -> None:
-    """`rooms` is how many documents each class may give to the test."""
-    for turn in range(len(rooms)):
-        own, room = range(cards.starts[turn], cards.starts[turn + 1]), rooms[turn]
-        for card in own:
-            if sides[cards.texts[card]] == _TEST:
-                room -= cards.copies[card]
-        for card in own:
-            if sides[cards.texts[card]] == UNDEALT:
-                fits = cards.copies[card] <= room
-                sides[cards.texts[card]] = _TEST if fits else _TRAINING
-                room -= cards.copies[card] * fits
+def _hold_out(ordered: OrderedSample, quotas: Int64Array, sides: Int64Array) -> None:
+    """`quotas` is how many documents each class may give to the test."""
+    for label in range(len(quotas)):
+        own, quota = range(ordered.starts[label], ordered.starts[label + 1]), quotas[label]
+        for item in own:
+            if sides[ordered.texts[item]] == _TEST:
+                quota -= ordered.copies[item]
+        for item in own:
+            if sides[ordered.texts[item]] == UNASSIGNED:
+                fits = ordered.copies[item] <= quota
+                sides[ordered.texts[item]] = _TEST if fits else _TRAINING
+                quota -= ordered.copies[item] * fits
 
 
 class Undersampler:
@@ -52,7 +52,7 @@ class Undersampler:
         self._to_keep = {label: min(count, most) for label, count in documents.items()}
         self._to_come, self._random = documents.copy(), np.random.default_rng(seed)
 
-    def keep(self, labels: Coded) -> Array:
+    def keep(self, labels: Coded) -> BoolArray:
         """Which of the next documents stay."""
         kept = np.zeros(len(labels.codes), np.bool_)
         order = np.argsort(labels.codes, kind="stable")

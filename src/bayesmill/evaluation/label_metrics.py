@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import positions
 from bayesmill.evaluation.sparse import SparseRows
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, Int64Array
 
 DENSE_LABELS = 2000  # with more, JSON lists the confusion matrix's cells: its rows would be millions of zeros
 _Z = 1.959963984540054  # 95% of a normal distribution lies this close to its mean
@@ -54,7 +54,7 @@ class LabelMetrics:
         chance = float(support @ given) / self.documents**2
         self.kappa = (self.accuracy - chance) / (1 - chance) if chance < 1 else None
 
-    def _sum_by(self, label: Array, counts: Array) -> Array:
+    def _sum_by(self, label: Int64Array, counts: Int64Array) -> Array:
         return np.bincount(label, counts, len(self.labels))
 
     @property
@@ -68,7 +68,7 @@ class LabelMetrics:
         centre, reach = n * p + _Z**2 / 2, _Z * math.sqrt(n * p * (1 - p) + _Z**2 / 4)
         return max((centre - reach) / (n + _Z**2), 0.0), min((centre + reach) / (n + _Z**2), 1.0)
 
-    def confusion(self, labels: list[str] | None = None) -> Array:
+    def confusion(self, labels: list[str] | None = None) -> Int64Array:
         """Rows are true labels and columns predicted ones: all of `self.labels`, or just those given."""
         labels = self.labels if labels is None else labels
         place = positions(self.labels, labels)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bayesmill.corpus.records.batch import positions
-from bayesmill.kernel import Array
+from bayesmill.kernel import Int64Array, IntArray
 
 COLUMN_BITS = 40
 
@@ -17,11 +17,11 @@ class SparseRows:
     """A table of counts with a row for each label. A cell is one integer, so that one plain sort orders them all."""
 
     labels: tuple[str, ...]  # sorted
-    cells: Array  # int64, ascending: row << COLUMN_BITS | column
-    counts: Array  # int64
+    cells: Int64Array  # ascending: row << COLUMN_BITS | column
+    counts: Int64Array
 
     @classmethod
-    def count(cls, labels: Sequence[str], rows: Array, columns: Array) -> Self:
+    def count(cls, labels: Sequence[str], rows: IntArray, columns: IntArray) -> Self:
         """How often each (rows[i], columns[i]) occurs. `labels` names the rows, in any order."""
         used = np.flatnonzero(np.bincount(rows, minlength=len(labels))).tolist()
         names = sorted({labels[row] for row in used})
@@ -29,11 +29,11 @@ class SparseRows:
         return cls(tuple(names), *np.unique(cells, return_counts=True))
 
     @property
-    def rows(self) -> Array:
+    def rows(self) -> Int64Array:
         return self.cells >> COLUMN_BITS
 
     @property
-    def columns(self) -> Array:
+    def columns(self) -> Int64Array:
         return self.cells & ((1 << COLUMN_BITS) - 1)
 
     def __add__(self, other: Self) -> Self:
@@ -51,8 +51,8 @@ class SparseRows:
         kept = np.arange(len(rows)) - row_starts[rows] < length
         return type(self)(self.labels, self.cells[kept], self.counts[kept])
 
-    def _cells_under(self, labels: tuple[str, ...]) -> Array:
+    def _cells_under(self, labels: tuple[str, ...]) -> Int64Array:
         if labels == self.labels:
             return self.cells
-        cells: Array = positions(self.labels, labels)[self.rows] << COLUMN_BITS | self.columns
+        cells: Int64Array = positions(self.labels, labels)[self.rows] << COLUMN_BITS | self.columns
         return cells

@@ -1,4 +1,4 @@
-"""Writes a corpus as a training file and a test file: one pass to hash and deal its texts, and one to copy them."""
+"""Writes a corpus as a training file and a test file: one pass to hash and assign its texts, and one to copy them."""
 
 import tempfile
 from collections import Counter
@@ -13,8 +13,8 @@ from bayesmill.corpus.records.batch import Batch, Coded
 from bayesmill.corpus.writers.rows import RowLayout
 from bayesmill.engines.local import LocalEngine
 from bayesmill.errors import BayesmillError
-from bayesmill.evaluation.folds import Deck
-from bayesmill.evaluation.holdout import Holdout, Undersampler
+from bayesmill.evaluation.folds import PrioritySample
+from bayesmill.evaluation.holdout import StratifiedHashSplit, Undersampler
 from bayesmill.kernel import BoolArray, UInt64Array
 from bayesmill.text import text_hashes
 
@@ -46,17 +46,17 @@ def split_corpus(
     max_ratio: float | None,
 ) -> Split:
     with tempfile.SpooledTemporaryFile(_HASHES_IN_MEMORY) as spool:  # hashing again would cost more than all the rest
-        deck, documents, headers = None, Counter[str](), dict[tuple[str, ...], None]()
+        sample, documents, headers = None, Counter[str](), dict[tuple[str, ...], None]()
         for part in engine.results(corpus, lambda batch: _Survey.of(rules.relabel(batch), seed), "Reading"):
             spool.write(part.hashes.data)
-            deck = part.deck if deck is None else deck + part.deck
+            sample = part.sample if sample is None else sample + part.sample
             documents.update(part.documents)
             headers[part.header] = None
-        if deck is None:
+        if sample is None:
             raise BayesmillError("there are no documents to split")
         rules.check(documents)
         layout = RowLayout.of(list(headers), corpus.describe())
-        sides, sampler = partial(_sides, engine, corpus, spool, Holdout(deck, share)), None
+        sides, sampler = partial(_sides, engine, corpus, spool, StratifiedHashSplit(sample, share)), None
         if max_ratio is not None:
             sizes = sum(
                 (label_counts(rules.relabel(batch).labels_of(~is_test)) for batch, is_test in sides()), Counter[str]()
@@ -83,7 +83,7 @@ class _Survey(NamedTuple):
     """What the first pass learns of a batch."""
 
     hashes: UInt64Array
-    deck: Deck
+    sample: PrioritySample
     documents: Counter[str]
     header: tuple[str, ...]
 
@@ -91,11 +91,11 @@ class _Survey(NamedTuple):
     def of(cls, batch: Batch, seed: int) -> "_Survey":
         hashes, labels = text_hashes(batch.texts), batch.labels_of()
         header = tuple(batch.table()) if batch.table else ()
-        return cls(hashes, Deck.of(labels, hashes, seed), label_counts(labels), header)
+        return cls(hashes, PrioritySample.of(labels, hashes, seed), label_counts(labels), header)
 
 
 def _sides(
-    engine: LocalEngine, corpus: Corpus, spool: IO[bytes], holdout: Holdout
+    engine: LocalEngine, corpus: Corpus, spool: IO[bytes], holdout: StratifiedHashSplit
 ) -> Iterator[tuple[Batch, BoolArray]]:
     changed = BayesmillError("the input changed between the passes that a split needs: split files that stay put")
     spool.seek(0)

@@ -12,7 +12,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
 from bayesmill.counts.counts import SKETCH_SIZE
 from bayesmill.evaluation.sparse import SparseRows
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array, Int64Array, UInt64Array
 from bayesmill.model import Model
 from bayesmill.text import content_hashes
 
@@ -42,7 +42,7 @@ class Mistake(NamedTuple):
 class Tally:
     classes: tuple[str, ...]  # the model's labels
     confusion: SparseRows  # rows are true labels, and columns are positions in `classes`
-    bins: Array  # for each of EDGES: documents, right answers, and the sum of the answers' probabilities
+    bins: Int64Array  # for each of EDGES: documents, right answers, and the sum of the answers' probabilities
     loss: int
     mistakes: tuple[Mistake, ...]  # the most confident ones
     probed: int  # documents of which the model's sketch can say whether it was trained on them
@@ -72,12 +72,12 @@ class Tally:
 class Verdicts(NamedTuple):
     """What a model made of each document."""
 
-    truth: Array  # int64: the true label's class, or -1 if the model lacks it
-    predicted: Array  # int64
-    probability: Array  # of the predicted class
-    true_probability: Array
-    margin: Array  # as in Mistake
-    token_hashes: Array  # uint64, as in the model's sketch
+    truth: Int64Array  # the true label's class, or -1 if the model lacks it
+    predicted: Int64Array
+    probability: Float64Array  # of the predicted class
+    true_probability: Float64Array
+    margin: Float64Array  # as in Mistake
+    token_hashes: UInt64Array  # as in the model's sketch
 
 
 def tally_batch(model: Model, batch: Batch) -> Tally:
@@ -96,7 +96,9 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     return tally_verdicts(model.labels, model.sketch, verdicts, batch.labels, batch.texts)
 
 
-def tally_verdicts(classes: tuple[str, ...], sketch: Array, verdicts: Verdicts, labels: Coded, texts: Strings) -> Tally:
+def tally_verdicts(
+    classes: tuple[str, ...], sketch: UInt64Array, verdicts: Verdicts, labels: Coded, texts: Strings
+) -> Tally:
     right = verdicts.predicted == verdicts.truth
     bin_of = np.searchsorted(EDGES, verdicts.probability, "right") - 1
     bins = np.zeros((3, len(EDGES)), np.int64)
@@ -112,8 +114,8 @@ def tally_verdicts(classes: tuple[str, ...], sketch: Array, verdicts: Verdicts, 
     )
 
 
-def _fixed_point(values: Array) -> Array:
-    rounded: Array = np.rint(values * ONE).astype(np.int64)
+def _fixed_point(values: Float64Array) -> Int64Array:
+    rounded: Int64Array = np.rint(values * ONE).astype(np.int64)
     return rounded
 
 
@@ -142,7 +144,7 @@ def _most_confident_mistakes(classes: tuple[str, ...], verdicts: Verdicts, texts
     )
 
 
-def _probe(sketch: Array, hashes: Array) -> tuple[int, int]:
+def _probe(sketch: UInt64Array, hashes: UInt64Array) -> tuple[int, int]:
     """A full sketch holds every training hash up to its last, and the documents in that range are a random sample."""
     if len(sketch) == 0:
         return 0, 0

@@ -1,4 +1,4 @@
-"""Cross-validation in three passes: deal the folds, count each fold apart, and score.
+"""Cross-validation in three passes: choose the folds, count each fold apart, and score.
 
 A fold's model is fitted to the other folds' counts, which are exactly what counting those folds alone would give. So
 nothing of the fold reaches it: no document frequency, no choice of features and no document to tune on.
@@ -16,9 +16,9 @@ from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.comparison import Trial
-from bayesmill.evaluation.folds import Deck, Folds
+from bayesmill.evaluation.folds import Folds, PrioritySample
 from bayesmill.evaluation.tally import Tally, tally_batch
-from bayesmill.kernel import Array
+from bayesmill.kernel import BoolArray
 from bayesmill.model import Model
 from bayesmill.model.training import Recipe
 from bayesmill.progress import progress
@@ -28,12 +28,12 @@ from bayesmill.threads import in_order
 _FITS_AT_ONCE = 5  # each holds a copy of the counts
 
 
-def deal_folds(engine: Engine, corpus: Corpus, count: int, seed: int) -> Folds:
-    deck = engine.summarise(corpus, partial(_deck_of, seed))
-    folds = deck.deal(count) if deck else None
-    if folds is None or folds.dealt < count:
+def choose_folds(engine: Engine, corpus: Corpus, count: int, seed: int) -> Folds:
+    sample = engine.summarise(corpus, partial(_sample_of, seed))
+    folds = sample.folds(count) if sample else None
+    if folds is None or folds.assigned < count:
         raise BayesmillError(
-            f"{count} folds need at least {count} different texts, and the input has {folds.dealt if folds else 0}: "
+            f"{count} folds need at least {count} different texts, and the input has {folds.assigned if folds else 0}: "
             "give more documents or fewer --folds"
         )
     return folds
@@ -82,8 +82,8 @@ class _Tallies:
         return type(self)(tuple(map(operator.add, self.each, other.each)))
 
 
-def _deck_of(seed: int, batch: Batch) -> Deck:
-    return Deck.of(batch.labels_of(), text_hashes(batch.texts), seed)
+def _sample_of(seed: int, batch: Batch) -> PrioritySample:
+    return PrioritySample.of(batch.labels_of(), text_hashes(batch.texts), seed)
 
 
 def _with_folds(folds: Folds, batch: Batch) -> Batch:
@@ -99,5 +99,5 @@ def _tally_folds(folds: Folds, models: Sequence[Model], batch: Batch) -> _Tallie
     return _Tallies(tuple(tally_batch(model, _take(batch, fold_of == fold)) for fold, model in enumerate(models)))
 
 
-def _take(batch: Batch, rows: Array) -> Batch:
+def _take(batch: Batch, rows: BoolArray) -> Batch:
     return Batch(batch.texts.take(rows), batch.labels_of(rows))

@@ -10,7 +10,7 @@ from bayesmill.corpus.records.strings import alphabetical_order, join, repeated
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Norm, Weighting, are_phrases
 from bayesmill.interop.words import PRIOR, UNKNOWN, places_of
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array
 from bayesmill.methods import Weights
 from bayesmill.model import Model
 from bayesmill.progress import progress
@@ -52,7 +52,7 @@ def _check_exportable(model: Model, name: str) -> None:
         raise BayesmillError(f"the label {broken!r} of {name} holds a tab or a line break: rename it, and train again")
 
 
-def _class_columns(weights: Weights) -> Iterator[Array]:
+def _class_columns(weights: Weights) -> Iterator[Float64Array]:
     """What one occurrence of each feature adds to a class's score."""
     features = np.repeat(np.arange(len(weights.keys)), np.diff(weights.starts))
     by_class = np.argsort(weights.classes, kind="stable")

@@ -9,7 +9,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.features import Weighting
 from bayesmill.interop.text_rows import TextRows, read_rows
 from bayesmill.interop.words import PRIOR, UNKNOWN, Features, analyzer_named, distinct, features_of
-from bayesmill.kernel import Array
+from bayesmill.kernel import BoolArray, Float64Array, IntArray
 from bayesmill.methods import Weights, WeightTable
 from bayesmill.model import Model
 from bayesmill.progress import note
@@ -36,7 +36,7 @@ def import_text(path: str, tokenizer: str, encoding: str) -> Model:
     return Model(analyzer_named(tokenizer), weights, labels, np.zeros(len(labels), np.int64), {"method": "multinomial"})
 
 
-def _floors(rows: TextRows, is_word: Array, to_natural: float, path: str) -> Array:
+def _floors(rows: TextRows, is_word: BoolArray, to_natural: float, path: str) -> Float64Array:
     """The log probability of a word that a class lacks: the one in its __UNK__ row, or else the smoothed one."""
     labels, listed = rows.labels.names, is_word[rows.word_codes]
     classes, logs = rows.labels.codes[listed], rows.numbers[listed] * to_natural
@@ -48,7 +48,9 @@ def _floors(rows: TextRows, is_word: Array, to_natural: float, path: str) -> Arr
     return floors
 
 
-def _smoothed_floors(classes: Array, logs: Array, class_count: int, vocabulary: int, rounding: float) -> Array:
+def _smoothed_floors(
+    classes: IntArray, logs: Float64Array, class_count: int, vocabulary: int, rounding: float
+) -> Float64Array:
     """NaN for a class with no word.
 
     Smoothing leaves each missing word an equal share of the probability that the listed words do not use. Where none
@@ -62,7 +64,7 @@ def _smoothed_floors(classes: Array, logs: Array, class_count: int, vocabulary: 
     return np.select([missing == 0, (left > rounding) & (share < rarest)], [rarest, share], rarest - math.log(2))
 
 
-def _rounding(numbers: Array) -> float:
+def _rounding(numbers: Float64Array) -> float:
     decimals = next((d for d in range(_FINEST_DECIMALS) if (numbers.round(d) == numbers).all()), _FINEST_DECIMALS)
     return float(10.0**-decimals)
 
@@ -75,13 +77,13 @@ def _refuse_repeats(rows: TextRows) -> None:
         raise rows.error(row, f"{rows.word(row)!r} is listed a second time for {rows.label(row)!r}: keep one")
 
 
-def _of_each_class(rows: TextRows, word: str) -> Array:
+def _of_each_class(rows: TextRows, word: str) -> Float64Array:
     numbers, found = np.full(len(rows.labels.names), np.nan), rows.with_word(word)
     numbers[rows.labels.codes[found]] = rows.numbers[found]
     return numbers
 
 
-def _priors(rows: TextRows, path: str) -> tuple[Array, float]:
+def _priors(rows: TextRows, path: str) -> tuple[Float64Array, float]:
     """Natural logarithms, and the factor that made them so: priors sum to 1, which gives the file's base away."""
     priors, found = _of_each_class(rows, PRIOR), rows.with_word(PRIOR)
     positive = found[rows.numbers[found] > 0] if len(found) else np.flatnonzero(rows.numbers > 0)
@@ -100,7 +102,7 @@ def _priors(rows: TextRows, path: str) -> tuple[Array, float]:
     return priors * factor, factor
 
 
-def _report_unreadable(rows: TextRows, unreadable: Array, vocabulary: int, tokenizer: str) -> None:
+def _report_unreadable(rows: TextRows, unreadable: BoolArray, vocabulary: int, tokenizer: str) -> None:
     if unreadable.any():
         row = int(unreadable[rows.word_codes].argmax())
         word, count = rows.word(row), int(unreadable.sum())
@@ -110,7 +112,14 @@ def _report_unreadable(rows: TextRows, unreadable: Array, vocabulary: int, token
         note(f"{problem}; they could never match, and are left out.")
 
 
-def _weights(features: Features, words: Array, classes: Array, logs: Array, priors: Array, floors: Array) -> Weights:
+def _weights(
+    features: Features,
+    words: IntArray,
+    classes: IntArray,
+    logs: Float64Array,
+    priors: Float64Array,
+    floors: Float64Array,
+) -> Weights:
     """Words that the tokenizer folds together add their probabilities. A pair at its class's floor needs no cell."""
     present = np.flatnonzero(np.bincount(words, minlength=len(features.keys)))
     feature_of_word = np.empty(len(features.keys), np.int64)

@@ -15,7 +15,7 @@ from bayesmill.corpus.records.strings import coded, join
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.paths import parts_of
 from bayesmill.interop.words import distinct, places_of
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import Float64Array, Int64Array, UInt8Array, UInt64Array, kernel
 from bayesmill.progress import note
 from bayesmill.text import content_hashes
 
@@ -27,13 +27,13 @@ _FORM = "a line must be label<TAB>word<TAB>log probability"
 class TextRows:
     labels: Coded
     words: Strings  # distinct
-    word_codes: Array  # of each row: its place in `words`
-    word_hashes: Array  # of each row
-    numbers: Array  # float64
-    lines: Array  # of each row, from 0, through all the files
+    word_codes: Int64Array  # of each row: its place in `words`
+    word_hashes: UInt64Array  # of each row
+    numbers: Float64Array
+    lines: Int64Array  # of each row, from 0, through all the files
     files: list[tuple[str, int]]  # each with its number of lines
 
-    def with_word(self, word: str) -> Array:
+    def with_word(self, word: str) -> Int64Array:
         return places_of(word, self.word_hashes)
 
     def label(self, row: int) -> str:
@@ -79,7 +79,7 @@ def _read_files(path: str, options: ReadOptions) -> Iterator[tuple[str, bytes]]:
         yield source.name, content if content.endswith(b"\n") else content + b"\n"
 
 
-def _fields(content: bytes) -> tuple[Array, Strings, Strings, Strings]:
+def _fields(content: bytes) -> tuple[Int64Array, Strings, Strings, Strings]:
     """The lines that are not blank, and their three fields. Quotes hide no tab: a word may be a quotation mark."""
     every_line = split_lines(content)
     lines = np.flatnonzero(~is_blank(every_line, also=bytes(range(SPACE))))
@@ -97,7 +97,7 @@ def _without_padding(fields: Strings) -> Strings:
 
 
 @kernel
-def _skip_spaces(data: Array, starts: Array, ends: Array) -> None:
+def _skip_spaces(data: UInt8Array, starts: Int64Array, ends: Int64Array) -> None:
     for row in range(len(starts)):
         while starts[row] < ends[row] and data[starts[row]] == SPACE:
             starts[row] += 1
@@ -115,18 +115,18 @@ def _unquoted(fields: Strings) -> Strings:
     return Strings.of(name[1:-1].replace('""', '"') for name in quoted.names).take(quoted.codes)
 
 
-def _labels(fields: Strings, lines: Array) -> Coded:
+def _labels(fields: Strings, lines: Int64Array) -> Coded:
     """Their names are sorted."""
     if (missing := fields.starts == fields.ends).any():
         raise BadLine(lines[missing.argmax()], f"the label is missing; {_FORM}")
     column = coded(fields)
     names, ranks = np.unique(np.array(column.names, object), return_inverse=True)
-    return Coded(names.tolist(), ranks[column.codes])
+    return Coded(names.tolist(), ranks[column.codes].astype(np.int32))
 
 
-def _parsed(numbers: Strings, lines: Array) -> Array:
+def _parsed(numbers: Strings, lines: Int64Array) -> Float64Array:
     places, codes = distinct(content_hashes(numbers))  # few are distinct, since they follow from counts
-    values: Array = np.array([_number(text) for text in numbers.take(places).tolist()], float)[codes]
+    values: Float64Array = np.array([_number(text) for text in numbers.take(places).tolist()], float)[codes]
     if not (finite := np.isfinite(values)).all():
         row = int(finite.argmin())
         raise BadLine(lines[row], f"{numbers[row][:40]!r} is not a finite number such as -7.25; {_FORM}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesmill.counts import UNIT, CountPlan, Counts
 from bayesmill.errors import BayesmillError
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array
 from bayesmill.training_options import TrainOptions
 
 
@@ -25,19 +25,19 @@ class Fitting:
     def alpha(self) -> float:
         return self.options.alpha or 1.0
 
-    def class_factors(self, counts: Counts) -> Array:
+    def class_factors(self, counts: Counts) -> Float64Array:
         """What each class's counts are multiplied by: 1, or under --balance what makes the classes equal in size."""
-        factors: Array = counts.class_weight.mean() / counts.class_weight
+        factors: Float64Array = counts.class_weight.mean() / counts.class_weight
         return factors if self.options.balance else np.ones_like(factors)
 
-    def cell_mass(self, counts: Counts) -> Array:
+    def cell_mass(self, counts: Counts) -> Float64Array:
         """Each cell's mass as a float, balanced if need be."""
         if self.options.balance:
-            balanced: Array = counts.mass * (self.class_factors(counts) / UNIT)[counts.classes]
+            balanced: Float64Array = counts.mass * (self.class_factors(counts) / UNIT)[counts.classes]
             return balanced
-        return counts.mass * (1 / UNIT)
+        return np.multiply(counts.mass, 1 / UNIT, dtype=np.float64)
 
-    def log_prior(self, counts: Counts) -> Array:
+    def log_prior(self, counts: Counts) -> Float64Array:
         prior = "uniform" if self.options.balance else self.options.prior or "data"
         if prior == "uniform":
             shares = np.ones(len(counts.labels))
@@ -49,7 +49,7 @@ class Fitting:
                 problem = "names the unknown label" if odd[0] in given else "has no share for the label"
                 raise BayesmillError(f"--prior {problem} {odd[0]!r}: give one for each label of the training data")
             shares = np.array([given[label] for label in counts.labels])
-        log_prior: Array = np.log(shares / shares.sum())
+        log_prior: Float64Array = np.log(shares / shares.sum())
         return log_prior
 
 

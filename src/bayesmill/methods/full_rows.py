@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesmill.counts.sparse import SparseMatrix
-from bayesmill.kernel import Array, Int32Array, kernel
+from bayesmill.kernel import Array, Int32Array, IntArray, UInt32Array, kernel
 
 _MOST_GROWTH = 4  # so the table still follows the non-zero cells
 
@@ -22,7 +22,7 @@ def fill_common_rows(
 
 
 @kernel
-def _place_rows(starts: Array, frequency: Array, width: int, new_starts: Array) -> int:
+def _place_rows(starts: IntArray, frequency: Array, width: int, new_starts: UInt32Array) -> int:
     count = 0
     for row in range(len(frequency)):
         new_starts[row], length = count, starts[row + 1] - starts[row]
@@ -38,8 +38,9 @@ def _copy_rows(old: SparseMatrix, lenders: Int32Array, width: int, new: SparseMa
     for row in range(len(starts) - 1):
         first = np.int64(new_starts[row])
         is_full = new_starts[row + 1] - first == width
-        for label in range(width if is_full else 0):
-            new_classes[first + label] = label
+        if is_full:
+            for label in range(width):
+                new_classes[first + label] = label
         for cell in range(starts[row], starts[row + 1]):
             place = first + (classes[cell] if is_full else cell - starts[row])
             new_classes[place], new_values[place] = classes[cell], values[cell]

@@ -21,7 +21,7 @@ from bayesmill.counts import Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.features import Norm, Weighting
 from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM, NO_NORM, SQUARE_ROOT
-from bayesmill.kernel import Array, FloatArray, IntArray, UInt64Array
+from bayesmill.kernel import Array, Float64Array, FloatArray, Int32Array, IntArray, UInt8Array, UInt32Array, UInt64Array
 from bayesmill.methods.full_rows import fill_common_rows
 
 COMMONNESS_STEPS = 4  # for each doubling of the document frequency
@@ -45,20 +45,20 @@ class WeightTable(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    keys: Array  # uint64, sorted
-    joined_names: Array  # uint8
-    commonness: Array  # uint8: the document frequency on a coarse log scale, for telling which features matter
-    starts: Array  # uint32: feature f has the cells from starts[f] up to starts[f + 1], in class order
-    classes: Array  # uint16, or uint32 when there are more classes
-    values: Array  # float64 or float32, and so are `importance` and `base`
-    bias: Array  # float64 for each class, and so are `floor` and `scale`
-    floor: Array
-    scale: Array
+    keys: UInt64Array  # sorted
+    joined_names: UInt8Array
+    commonness: UInt8Array  # the document frequency on a coarse log scale, for telling which features matter
+    starts: UInt32Array  # feature f has the cells from starts[f] up to starts[f + 1], in class order
+    classes: IntArray  # or uint32 when there are more classes
+    values: FloatArray
+    bias: Float64Array  # for each class, as are `floor` and `scale`
+    floor: Float64Array
+    scale: Float64Array
     # These four are empty where a method has no use for them.
-    importance: Array  # for each feature
-    base: Array  # for each feature
-    mixing: Array  # float64, classes by classes, flat
-    lenders: Array  # int32 for each cell: the feature that it borrowed its weight from, or -1
+    importance: FloatArray  # for each feature
+    base: FloatArray  # for each feature
+    mixing: Float64Array  # classes by classes, flat
+    lenders: Int32Array  # for each cell: the feature that it borrowed its weight from, or -1
     weighting: Weighting
     norm: Norm
     damping: float = 0.0
@@ -68,17 +68,17 @@ class Weights:
     def build(
         cls,
         table: WeightTable,
-        bias: Array,
+        bias: Float64Array,
         *,
         weighting: Weighting,
         norm: Norm = Norm(),
         damping: float = 0.0,
         findings: Mapping[str, Any] | None = None,
-        floor: Array | None = None,
-        scale: Array | None = None,
-        importance: Array | None = None,
-        base: Array | None = None,
-        mixing: Array | None = None,
+        floor: Float64Array | None = None,
+        scale: Float64Array | None = None,
+        importance: FloatArray | None = None,
+        base: FloatArray | None = None,
+        mixing: Float64Array | None = None,
     ) -> Self:
         """Weights in the types that a model stores. What is left out plays no part in the formula above."""
         keys, names, frequency, matrix, lenders = table
@@ -89,7 +89,7 @@ class Weights:
             keys=keys,
             joined_names=as_lines(names).data,
             commonness=commonness_of(frequency),
-            starts=starts,
+            starts=np.asarray(starts, np.uint32),
             classes=classes,
             values=values,
             bias=np.asarray(bias, float),
@@ -109,7 +109,7 @@ class Weights:
     def names(self) -> Strings:
         return of_lines(self.joined_names, len(self.keys))
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: IntArray) -> Self:
         """These features alone; `rows` must rise."""
         starts, cells = take_rows(self.starts, rows)
         new_rows = np.full(len(self.keys) + 1, -1, np.int32)  # the last stands for -1
@@ -160,8 +160,8 @@ class Weights:
         return weights
 
 
-def commonness_of(frequency: Array) -> Array:
-    steps: Array = COMMONNESS_STEPS * np.log2(frequency.astype(np.float32) + 1) + 0.5
+def commonness_of(frequency: Array) -> UInt8Array:
+    steps: FloatArray = COMMONNESS_STEPS * np.log2(frequency.astype(np.float32) + 1) + 0.5
     return steps.astype(np.uint8)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Projection, Run
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array
 from bayesmill.model.model import Model
 from bayesmill.model.pipeline import SCORES_AT_ONCE
 from bayesmill.model.scoring import ScoreTable, damping_factor
@@ -19,27 +19,52 @@ from bayesmill.text.stretches import Stretch
 
 @dataclass
 class Contribution:
+    """What one word or phrase of a text adds to the score.
+
+    Attributes:
+        feature: The word or phrase, as people write it.
+        weight: For the label when positive, and for the rival when negative.
+        spans: Where it stands in the text: (start, end) pairs, in characters.
+        borrowed_from: The training word whose weight it took through word vectors, if any.
+    """
+
     feature: str
-    weight: float  # for the label when positive, for the rival when negative
-    spans: list[tuple[int, int]] = field(default_factory=list)  # where it stands in the text, in characters
-    borrowed_from: str | None = None  # the training word whose weight this one took, through word vectors
+    weight: float
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    borrowed_from: str | None = None
 
 
 @dataclass
 class Explanation:
-    """`score` is ln(P(label) / P(rival)), and equals `baseline` plus the weights of all the contributions."""
+    """Why a text got its label and not another.
+
+    Attributes:
+        label: The likeliest label.
+        probability: That label's probability.
+        rival: The label that it is compared with; the label itself, when there is no other.
+        rival_probability: The rival's probability.
+        score: ln(P(label) / P(rival)). It equals `baseline` plus the weights of all the contributions.
+        baseline: The score of an empty text.
+        contributions: One for each known word or phrase, the strongest first.
+    """
 
     label: Any
     probability: float
-    rival: Any  # the label itself, when there is no other
+    rival: Any
     rival_probability: float
     score: float
-    baseline: float  # the score of an empty text
-    contributions: list[Contribution]  # strongest first
+    baseline: float
+    contributions: list[Contribution]
 
 
 def explain(model: Model, text: str, against: str | None = None) -> Explanation:
-    """The rival is the label `against`, or else the runner-up."""
+    """Explain the label that a model gives to a text.
+
+    Args:
+        model: A trained model.
+        text: The raw text.
+        against: The label to compare with. By default, the runner-up.
+    """
     segmented = model.analyzer.segment(Strings.of([text]))
     run, out = model.pipeline.score(segmented, Stretch.whole(segmented), spans=True)
     known, scores, probabilities = out.known, out.scores[0], out.probabilities[0]
@@ -68,15 +93,15 @@ def explain(model: Model, text: str, against: str | None = None) -> Explanation:
     )
 
 
-def _margins(table: ScoreTable, rows: Projection, best: int, rival: int) -> Array:
+def _margins(table: ScoreTable, known: Projection, best: int, rival: int) -> Float64Array:
     """But for the text's one damping factor, scores are linear in its values, so each feature is scored alone."""
     damping, table = table.damping, table._replace(damping=0.0)
-    evidence = table._replace(mixing=table.mixing[:0]).scores(rows, 1)[0] - table.bias
-    count, step = int(rows.starts[1]), max(1, SCORES_AT_ONCE // len(table.bias))
+    evidence = table._replace(mixing=table.mixing[:0]).scores(known, 1)[0] - table.bias
+    count, step = int(known.starts[1]), max(1, SCORES_AT_ONCE // len(table.bias))
     margins = np.empty(count)
     for first in range(0, count, step):
         end = min(first + step, count)
-        scores = table.scores(rows._replace(starts=np.arange(first, end + 1)), end - first) - table.bias
+        scores = table.scores(known._replace(starts=np.arange(first, end + 1)), end - first) - table.bias
         margins[first:end] = scores[:, best] - scores[:, rival]
     return margins * damping_factor(damping, evidence)
 

@@ -26,6 +26,7 @@ FORMAT_VERSION = 2
 
 
 def save_model(model: Model, path: str) -> None:
+    """Write the model aside, and rename it to `path`."""
     with write_aside(path) as file:
         file.writelines(model_pieces(model))
 
@@ -60,7 +61,12 @@ def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
 
 
 def load_model(path: str, *, mapped: bool = True) -> Model:
-    """A mapped file is shared between processes, but must not be written over in place while it is in use."""
+    """Read and check a model file of any format.
+
+    Args:
+        path: A local or remote file.
+        mapped: Map a local file into memory. Processes then share it, but it must not be written over while in use.
+    """
     with storage.explained(path), storage.open_file(path) as file:
         opening = file.read(8 + len(tensors.OPENING))
         if opening[8:] != tensors.OPENING:
@@ -118,7 +124,7 @@ def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
 
 def _analyzer(stored: Mapping[str, Any]) -> Analyzer:
     """Each field takes the type of its default."""
-    kinds = {field.name: type(field.default) for field in dataclasses.fields(Analyzer)}
+    kinds: dict[str, Any] = {field.name: type(field.default) for field in dataclasses.fields(Analyzer)}
     fields: dict[str, Any] = {
         name: (_strings if kinds[name] is tuple else kinds[name])(value) for name, value in stored.items()
     }

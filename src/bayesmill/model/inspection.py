@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import Float32Array, Float64Array, FloatArray, IntArray, UInt8Array, UInt32Array, kernel
 from bayesmill.methods import Weights
 from bayesmill.methods.weights import COMMONNESS_STEPS
 from bayesmill.model.model import Model
@@ -45,7 +45,7 @@ def telling_features(model: Model, count: int) -> dict[str, list[str]]:
     return telling
 
 
-def cell_leads(weights: Weights, factors: Array | None = None) -> Array:
+def cell_leads(weights: Weights, factors: UInt8Array | None = None) -> Float32Array:
     """How much one occurrence of a cell's feature raises its class above the average class, times its factor."""
     if factors is None:
         factors = np.ones(len(weights.keys), np.uint8)
@@ -55,25 +55,25 @@ def cell_leads(weights: Weights, factors: Array | None = None) -> Array:
     return leads
 
 
-def _least_of_the_best(weights: Weights, merit: Array, count: int) -> Array:
+def _least_of_the_best(weights: Weights, merit: Float32Array, count: int) -> Float32Array:
     """For each class, a merit that `count` of its cells reach, or 0: the least among the best of so many groups."""
     groups = np.zeros((len(weights.bias), count if len(weights.bias) * count < len(merit) else 0), np.float32)
     if not groups.size:
         return np.zeros(len(weights.bias), np.float32)
     _raise_groups(weights.classes, merit, groups)
-    least: Array = groups.min(axis=1)
+    least: Float32Array = groups.min(axis=1)
     return least
 
 
 @kernel
 def _fill_leads(
     table: ScoreTable,
-    starts: Array,
-    importance: Array,
-    factors: Array,
+    starts: UInt32Array,
+    importance: FloatArray,
+    factors: UInt8Array,
     mean_floor: float,
     mean_scale: float,
-    leads: Array,
+    leads: Float32Array,
 ) -> None:
     for row in range(len(factors)):
         cells, base = range(starts[row], starts[row + 1]), table.base[row] if len(table.base) else 0.0
@@ -87,14 +87,14 @@ def _fill_leads(
 
 
 @kernel
-def _raise_groups(classes: Array, merit: Array, groups: Array) -> None:
+def _raise_groups(classes: IntArray, merit: Float32Array, groups: Float32Array) -> None:
     for first in range(0, len(merit), groups.shape[1]):
         for group in range(min(groups.shape[1], len(merit) - first)):
             label = classes[first + group]
             groups[label, group] = max(groups[label, group], merit[first + group])
 
 
-def document_frequencies(weights: Weights) -> Array:
+def document_frequencies(weights: Weights) -> Float64Array:
     """Roughly: a model keeps them only on a coarse scale."""
-    frequencies: Array = np.exp2(weights.commonness / COMMONNESS_STEPS) - 1
+    frequencies: Float64Array = np.exp2(weights.commonness / COMMONNESS_STEPS) - 1
     return frequencies

@@ -12,7 +12,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.counts import Counts
 from bayesmill.features import Run
-from bayesmill.kernel import Array, Float64Array, Int32Array, IntArray, UInt64Array
+from bayesmill.kernel import Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
 from bayesmill.methods import Weights
 from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
 from bayesmill.model.schema import Schema
@@ -49,16 +49,31 @@ class Scored:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A trained classifier. Its classes are numbered in the order of `labels`.
+
+    Attributes:
+        analyzer: How it reads a text.
+        weights: What it scores the features with.
+        labels: Each class's label, as text.
+        class_documents: Each class's training documents; zeros where an imported model does not say.
+        settings: The options of `train` that are not the analyzer's.
+        sketch: The smallest hashes of the training texts, as in Counts.
+        label_type: What Python's labels were before they became text.
+        counts: In an updatable model, what it was fitted to.
+        schema: The columns and class names of the training data.
+        is_format_1: Whether it was read from a file of that format.
+    """
+
     analyzer: Analyzer
     weights: Weights
     labels: tuple[str, ...]
-    class_documents: Array  # int64; zeros where an imported model does not say
-    settings: Mapping[str, Any]  # the options of `train` that are not the analyzer's
-    sketch: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # as in Counts
-    label_type: str = "str"  # what Python's labels were before they became text
-    counts: Counts | None = None  # in an updatable model
+    class_documents: Int64Array
+    settings: Mapping[str, Any]
+    sketch: UInt64Array = field(default_factory=lambda: np.empty(0, np.uint64))
+    label_type: str = "str"
+    counts: Counts | None = None
     schema: Schema = field(default_factory=Schema)
-    is_format_1: bool = False  # whether it was read from a file of that format
+    is_format_1: bool = False
 
     def score(self, batch: Batch, *, hashes: bool = False) -> Iterator[Scored]:
         """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""
@@ -71,7 +86,7 @@ class Model:
             return itertools.starmap(scored, self.pipeline.score_vectors(batch.vectors))
         return itertools.starmap(scored, self.pipeline.score_texts(self.analyzer.segment(batch.texts)))
 
-    def top(self, batch: Batch, count: int = 1) -> tuple[Array, Array]:
+    def top(self, batch: Batch, count: int = 1) -> tuple[Int32Array, Float64Array]:
         """Each record's best classes and their probabilities: `count` of them, or all that there are."""
         count = min(count, len(self.labels))
         classes, probabilities = np.empty((len(batch), count), np.int32), np.empty((len(batch), count))
@@ -80,10 +95,12 @@ class Model:
         return classes, probabilities
 
     def classify(self, text: str) -> Prediction:
+        """The likeliest label of one raw text, and its probability."""
         best, probability = self.best_class(text)
         return Prediction(self.labels[best], probability)
 
     def best_class(self, text: str) -> tuple[int, float]:
+        """As `classify`, with the class's number in place of its label."""
         data = text.encode("utf-8", "replace")
         if self.analyzer.needs_segmenter:
             segmented = self.analyzer.segment(Strings.of_bytes([data]))

@@ -6,7 +6,17 @@ import numpy as np
 
 from bayesmill.features import Projection
 from bayesmill.features.vocabulary import HALF, LOW_HALF
-from bayesmill.kernel import DOUBLES, Array, add_doubles, aligned_zeros, inline, kernel, prefetch
+from bayesmill.kernel import (
+    DOUBLES,
+    Float64Array,
+    FloatArray,
+    IntArray,
+    add_doubles,
+    aligned_zeros,
+    inline,
+    kernel,
+    prefetch,
+)
 from bayesmill.kernel.lanes import padded
 from bayesmill.methods import Weights
 
@@ -16,13 +26,13 @@ _AHEAD = np.uint64(32)
 class ScoreTable(NamedTuple):
     """The arrays of Weights that scoring reads."""
 
-    classes: Array
-    values: Array
-    base: Array
-    floor: Array
-    scale: Array
-    mixing: Array
-    bias: Array
+    classes: IntArray
+    values: FloatArray
+    base: FloatArray
+    floor: Float64Array
+    scale: Float64Array
+    mixing: Float64Array
+    bias: Float64Array
     damping: float
 
     @classmethod
@@ -30,31 +40,31 @@ class ScoreTable(NamedTuple):
         arrays = {name: getattr(weights, name) for name in cls._fields if name != "damping"}
         return cls(damping=weights.damping, **arrays)
 
-    def scores(self, rows: Projection, documents: int) -> Array:
+    def scores(self, known: Projection, documents: int) -> Float64Array:
         scores = np.empty((documents, len(self.bias)))
-        score(self, rows, self.new_sums(), scores)
+        score(self, known, self.new_sums(), scores)
         return scores
 
-    def new_sums(self) -> Array:
+    def new_sums(self) -> Float64Array:
         """A row for sparse cells, and two that full rows take turns on, so that none waits for the one before."""
         return aligned_zeros((3, padded(len(self.bias), DOUBLES)), np.float64, 64)
 
 
 @kernel
-def score(table: ScoreTable, rows: Projection, sums: Array, scores: Array) -> None:
-    first, end = np.uint64(rows.starts[0]), np.uint64(rows.starts[len(scores)])
+def score(table: ScoreTable, known: Projection, sums: Float64Array, scores: Float64Array) -> None:
+    first, end = np.uint64(known.starts[0]), np.uint64(known.starts[len(scores)])
     for item in range(first, min(first + _AHEAD, end)):
-        _prefetch_row(table, rows.cells[item])
+        _prefetch_row(table, known.cells[item])
     for document in range(len(scores)):
-        items = range(np.uint64(rows.starts[document]), np.uint64(rows.starts[document + 1]))
+        items = range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1]))
         total, shared, turn = 0.0, 0.0, 1
         for item in items:
-            _prefetch_row(table, rows.cells[min(item + _AHEAD, end - np.uint64(1))])
-            _add_row(table, rows.cells[item], rows.values[item], sums, turn)
-            total, turn = total + rows.values[item], 3 - turn
+            _prefetch_row(table, known.cells[min(item + _AHEAD, end - np.uint64(1))])
+            _add_row(table, known.cells[item], known.values[item], sums, turn)
+            total, turn = total + known.values[item], 3 - turn
         if len(table.base):
             for item in items:
-                shared += rows.values[item] * table.base[rows.rows[item]]
+                shared += known.values[item] * table.base[known.rows[item]]
         _finish(table, sums, total, shared, scores[document])
 
 
@@ -72,7 +82,7 @@ def _prefetch_row(table: ScoreTable, cells: np.uint64) -> None:
 
 
 @inline
-def _add_row(table: ScoreTable, cells: np.uint64, value: float, sums: Array, turn: int) -> None:
+def _add_row(table: ScoreTable, cells: np.uint64, value: float, sums: Float64Array, turn: int) -> None:
     """A full row needs no class numbers, so it is added a vector at a time. Lanes past the last class are ignored."""
     first, end = _span(cells)
     if end - first == len(table.bias) and end + DOUBLES <= len(table.values):
@@ -86,7 +96,7 @@ def _add_row(table: ScoreTable, cells: np.uint64, value: float, sums: Array, tur
 
 
 @inline
-def damping_factor(damping: float, evidence: Array) -> float:
+def damping_factor(damping: float, evidence: Float64Array) -> float:
     if damping == 0:
         return 1.0
     top, total = evidence[0], 0.0
@@ -96,7 +106,7 @@ def damping_factor(damping: float, evidence: Array) -> float:
 
 
 @inline
-def _finish(table: ScoreTable, sums: Array, total: float, shared: float, scores: Array) -> None:
+def _finish(table: ScoreTable, sums: Float64Array, total: float, shared: float, scores: Float64Array) -> None:
     """Turn the sums into scores, and clear them."""
     width, evidence = len(scores), sums[0]
     for label in range(width):
@@ -105,10 +115,11 @@ def _finish(table: ScoreTable, sums: Array, total: float, shared: float, scores:
     factor = damping_factor(table.damping, evidence[:width])
     for label in range(width):
         scores[label] = table.bias[label] + (0.0 if len(table.mixing) else factor * evidence[label])
-    for source in range(width if len(table.mixing) else 0):
-        weight, row = factor * evidence[source], table.mixing[source * width :]
-        for label in range(width):
-            scores[label] += weight * row[label]
+    if len(table.mixing):
+        for source in range(width):
+            weight, row = factor * evidence[source], table.mixing[source * width :]
+            for label in range(width):
+                scores[label] += weight * row[label]
     for turn in range(3):
         for lane in range(sums.shape[1]):
             sums[turn, lane] = 0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Float64Array, Int32Array, inline, kernel
 
 _LEAST_GAP = -700.0  # a probability that far below the best is 0
 _ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, and leaves that in the last bits
@@ -13,7 +13,7 @@ _SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 
 
 @kernel
-def softmax(scores: Array, probabilities: Array, best: Array) -> None:
+def softmax(scores: Float64Array, probabilities: Float64Array, best: Int32Array) -> None:
     """Also gives each document's best class: the first, among equals."""
     for document in range(len(scores)):
         own, out = scores[document], probabilities[document]

@@ -43,7 +43,15 @@ def analyzer_for(options: TrainOptions) -> Analyzer:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides a model, but the documents."""
+    """All that decides a model, but the documents.
+
+    Attributes:
+        options: Those of `train`, with their method's defaults.
+        analyzer: How texts are read.
+        label_type: As in Model.
+        vectors: The WordVectors, where the options ask for some.
+        schema: As in Model.
+    """
 
     options: TrainOptions
     analyzer: Analyzer
@@ -92,6 +100,13 @@ class Recipe:
         return self.fit(count(self.plan), jobs, count)
 
     def fit(self, counts: Counts, jobs: int = 1, recount: Callable[[CountPlan], Counts] | None = None) -> Model:
+        """The model for some counts.
+
+        Args:
+            counts: Made by this recipe's `plan`.
+            jobs: How many threads the fit may use. The model does not depend on it.
+            recount: Counts the same documents by another plan, for a recipe that `reads_twice`.
+        """
         options = self.options
         _check_counts(counts, options)
         budgeted = counts.within(options.max_cells)
@@ -139,11 +154,13 @@ def note_old_counts(model: Model, name: str) -> None:
 
 
 def update_model(model: Model, name: str, count: Callable[[CountPlan], Counts], jobs: int = 1) -> Model:
+    """The model fitted again, with the documents that `count` passes over. `name` is for messages."""
     old, recipe = stored_counts(model, name), Recipe.of_model(model)
     return recipe.fit(add_up([old, count(recipe.plan)]), jobs)
 
 
 def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -> Model:
+    """The model of all their documents. `names` are for messages."""
     parts = [stored_counts(model, name) for model, name in zip(models, names, strict=True)]
     first, *others = ({**dataclasses.asdict(m.analyzer), **m.settings, "label types": m.label_type} for m in models)
     for other, name in zip(others, names[1:], strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import concatenate
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import BoolArray, Int64Array, UInt8Array, kernel
 
 
 def compose(strings: Strings) -> Strings:
@@ -23,7 +23,7 @@ def compose(strings: Strings) -> Strings:
 
 
 @kernel
-def _find_others(data: Array, starts: Array, ends: Array, has_others: Array) -> None:
+def _find_others(data: UInt8Array, starts: Int64Array, ends: Int64Array, has_others: BoolArray) -> None:
     for row in range(len(starts)):
         found = False
         for at in range(np.uint64(starts[row]), np.uint64(ends[row])):

@@ -46,7 +46,7 @@ def _filter(filters: Filters | None, tokens: Tokens, documents: int) -> None:
 
 @dataclass(frozen=True)
 class Analyzer:
-    """How a text is read. The fields are the options of `train` of the same names, with their defaults settled."""
+    """How a text is read. Fields without a comment are the options of `train`, with their defaults settled."""
 
     tokenizer: str = "unicode"
     ngrams: int = 1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline
+from bayesmill.kernel import UInt8Array, UInt32Array, inline
 
 # Kinds of code point. WORD, CHARACTER and SYMBOL are kinds of token too.
 SPACE = 0
@@ -26,9 +26,9 @@ REPLACEMENT = 0xFFFD
 
 
 class Characters(NamedTuple):
-    table: Array  # uint32: where each block of 128 code points starts, then the distinct blocks of entries
-    folds: Array  # uint32: code points that others fold to
-    quick: Array  # uint32 up to U+FFFF: kind << 26 | length << 24 | folded UTF-8; 0 if it may be part of a word
+    table: UInt32Array  # where each block of 128 code points starts, then the distinct blocks of entries
+    folds: UInt32Array  # code points that others fold to
+    quick: UInt32Array  # up to U+FFFF: kind << 26 | length << 24 | folded UTF-8; 0 if it may be part of a word
 
 
 @functools.cache
@@ -59,7 +59,7 @@ def fold_span(entry: int) -> tuple[int, int]:
 
 
 @inline
-def decode(data: Array, at: int, end: int) -> tuple[int, int]:
+def decode(data: UInt8Array, at: int, end: int) -> tuple[int, int]:
     """The code point at `at` and the position after it. Invalid UTF-8 stays in bounds and reads as U+FFFD."""
     lead = int(np.int64(data[at]))
     if lead < 0x80:
@@ -74,7 +74,7 @@ def decode(data: Array, at: int, end: int) -> tuple[int, int]:
 
 
 @inline
-def encode(code: int, out: Array, at: int) -> int:
+def encode(code: int, out: UInt8Array, at: int) -> int:
     if code < 0x80:
         out[at] = code
         return at + 1

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import UInt64Array, inline, kernel
 from bayesmill.text.characters import SYMBOL, WORD
 from bayesmill.text.keys import extend_key
 from bayesmill.text.scanner import Tokens
@@ -13,7 +13,7 @@ LONGEST_STOP_PHRASE = 8  # in tokens: read by characters, 我们 is a phrase of 
 
 
 class Filters(NamedTuple):
-    stop_keys: Array  # uint64, sorted
+    stop_keys: UInt64Array  # sorted
     stop_length: int  # the most tokens in a stop word
     numbers: bool
     symbols: bool
@@ -45,7 +45,7 @@ def filter_tokens(filters: Filters, tokens: Tokens, documents: int) -> int:
 
 
 @inline
-def _stop_phrase(filters: Filters, keys: Array, first: int, end: int) -> int:
+def _stop_phrase(filters: Filters, keys: UInt64Array, first: int, end: int) -> int:
     """The length of the longest stop word that starts at this token."""
     longest, key = 0, keys[first]
     for length in range(1, min(filters.stop_length, end - first) + 1):
@@ -57,7 +57,7 @@ def _stop_phrase(filters: Filters, keys: Array, first: int, end: int) -> int:
 
 
 @inline
-def _contains(ordered: Array, key: Any) -> bool:
+def _contains(ordered: UInt64Array, key: Any) -> bool:
     low, size = 0, len(ordered)
     while size > 1:
         half = size >> 1

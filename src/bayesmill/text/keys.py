@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.kernel import Array, inline, kernel, load_word, mix
+from bayesmill.kernel import Int64Array, UInt8Array, UInt64Array, inline, kernel, load_word, mix
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Indexed by how many of a sixteen-byte block's bytes count: the masks of its two words.
@@ -21,7 +21,7 @@ def block_key(key: Any, low: Any, high: Any, size: int) -> Any:
 
 
 @inline
-def token_key(text: Array, start: int, end: int) -> Any:
+def token_key(text: UInt8Array, start: int, end: int) -> Any:
     key = np.uint64(0)
     for at in range(start, end, 16):
         key = block_key(key, load_word(text, at), load_word(text, at + 8), end - at)
@@ -35,7 +35,7 @@ def extend_key(key: Any, last: Any) -> Any:
 
 
 @kernel
-def join_keys(documents: Array, token_keys: Array, keys: Array) -> None:
+def join_keys(documents: Int64Array, token_keys: UInt64Array, keys: UInt64Array) -> None:
     """Give each document the key of all its tokens as one n-gram, or 0 when it has none."""
     for document in range(len(keys)):
         first, end = documents[document], documents[document + 1]
@@ -45,7 +45,7 @@ def join_keys(documents: Array, token_keys: Array, keys: Array) -> None:
         keys[document] = key
 
 
-def content_hashes(texts: Strings) -> Array:
+def content_hashes(texts: Strings) -> UInt64Array:
     """A uint64 for each text, equal for equal texts."""
     hashes = np.empty(len(texts), np.uint64)
     _hash_contents(texts.data, texts.starts, texts.ends, hashes)
@@ -53,7 +53,7 @@ def content_hashes(texts: Strings) -> Array:
 
 
 @kernel
-def _hash_contents(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
+def _hash_contents(data: UInt8Array, starts: Int64Array, ends: Int64Array, hashes: UInt64Array) -> None:
     for text in range(len(starts)):
         at, end = starts[text], ends[text]
         state = np.uint64(end - at)

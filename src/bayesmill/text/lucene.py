@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.kernel import Array, inline, kernel, load_word
+from bayesmill.kernel import Int32Array, Int64Array, UInt8Array, UInt64Array, inline, kernel, load_word
 from bayesmill.text.characters import decode, encode
 
 STOP_WORDS = (
@@ -59,9 +59,9 @@ UNLIMITED = 1 << 62
 
 
 class Grammar(NamedTuple):
-    characters: Array  # int32 for each code point: the step to its lower case, above its kind
-    moves: Array  # uint8: the next state, at state << KIND_BITS | kind
-    stop_words: Array  # uint64
+    characters: Int32Array  # for each code point: the step to its lower case, above its kind
+    moves: UInt8Array  # the next state, at state << KIND_BITS | kind
+    stop_words: UInt64Array
     lookahead: int  # how many UTF-16 units the automaton may read for one word
 
 
@@ -95,7 +95,9 @@ def _grammar(legacy: bool) -> Grammar:
 
 
 @kernel
-def _segment(grammar: Grammar, data: Array, starts: Array, ends: Array, out: Array, bounds: Array) -> None:
+def _segment(
+    grammar: Grammar, data: UInt8Array, starts: Int64Array, ends: Int64Array, out: UInt8Array, bounds: Int64Array
+) -> None:
     filled = 0
     for text in range(len(starts)):
         at, end = starts[text], ends[text]
@@ -119,7 +121,7 @@ def _segment(grammar: Grammar, data: Array, starts: Array, ends: Array, out: Arr
 
 @inline
 def _longest_word(
-    grammar: Grammar, data: Array, at: int, end: int, out: Array, filled: int
+    grammar: Grammar, data: UInt8Array, at: int, end: int, out: UInt8Array, filled: int
 ) -> tuple[int, int, int, int]:
     """Copy it in lower case. Returns its end in `data` and in `out`, its units, and where the automaton got stuck."""
     state, units = START, 0
@@ -140,6 +142,6 @@ def _longest_word(
 
 
 @inline
-def _is_stop_word(grammar: Grammar, out: Array, start: int, size: int) -> bool:
+def _is_stop_word(grammar: Grammar, out: UInt8Array, start: int, size: int) -> bool:
     packed = load_word(out, start) & ~np.uint64(0) >> np.uint64(8 * max(WORD_BYTES - size, 0))
     return bool(grammar.stop_words[packed % np.uint64(STOP_SLOTS)] == packed)

@@ -6,7 +6,6 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.kernel import (
-    Array,
     Int64Array,
     IntArray,
     UInt8Array,
@@ -93,7 +92,13 @@ class Tokens(NamedTuple):
 
 @kernel
 def scan(
-    characters: Characters, mode: int, symbols: bool, data: Array, starts: Array, ends: Array, tokens: Tokens
+    characters: Characters,
+    mode: int,
+    symbols: bool,
+    data: UInt8Array,
+    starts: Int64Array,
+    ends: Int64Array,
+    tokens: Tokens,
 ) -> int:
     """Fill `tokens`, and return how many there are."""
     count = out = 0
@@ -112,7 +117,7 @@ def scan(
 
 @inline
 def _scan_text(
-    characters: Characters, mode: int, symbols: bool, data: Array, end: int, tokens: Tokens, count: int, out: int
+    characters: Characters, mode: int, symbols: bool, data: UInt8Array, end: int, tokens: Tokens, count: int, out: int
 ) -> tuple[int, int]:
     at, open_kind, word_kind = 0, SPACE, WORD  # `open_kind` is that of the last token, while it can still grow
     while at < end:
@@ -180,7 +185,7 @@ def _kind_in_mode(kind: int, mode: int, symbols: bool) -> int:
 
 @inline
 def _scan_characters(
-    quick: Array, symbols: bool, data: Array, at: int, end: int, tokens: Tokens, count: int, out: int
+    quick: UInt32Array, symbols: bool, data: UInt8Array, at: int, end: int, tokens: Tokens, count: int, out: int
 ) -> tuple[int, int, int, int]:
     """Take three-byte characters and punctuation, which is nearly all of Chinese, with no branch on which is which."""
     wanted, open_kind, last = 1 << CHARACTER | symbols << SYMBOL, SPACE, min(end - 3, len(data) - 8)
@@ -199,7 +204,7 @@ def _scan_characters(
 
 @inline
 def _scan_ascii(
-    mode: int, symbols: bool, data: Array, at: int, end: int, tokens: Tokens, count: int, out: int
+    mode: int, symbols: bool, data: UInt8Array, at: int, end: int, tokens: Tokens, count: int, out: int
 ) -> tuple[int, int, int]:
     """Take the whole ASCII tokens among the next 64 bytes. Bit masks find them with no branch for each byte."""
     limit = min(trailing_zeros(bytes_between(data, at, 0x80, 0xFF)), end - at)
@@ -235,7 +240,7 @@ def _scan_ascii(
 
 
 @inline
-def _add_mark(characters: Characters, mark: int, order: int, text: Array, end: int) -> int:
+def _add_mark(characters: Characters, mark: int, order: int, text: UInt8Array, end: int) -> int:
     """Append a mark in canonical order, so that accents typed in any order give one token."""
     new_end = encode(mark, text, end)
     size, place = new_end - end, end

@@ -15,7 +15,7 @@ from bayesmill.corpus import ReadOptions, storage
 from bayesmill.corpus.readers.source import Source, suffix_of
 from bayesmill.corpus.readers.streams import open_stream
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float32Array
 from bayesmill.vectors.decimals import parse_rows
 
 MOST_DIMENSIONS = 4096
@@ -34,12 +34,12 @@ _FOREIGN = {
 }
 
 
-class Table(NamedTuple):
+class VectorTable(NamedTuple):
     words: list[str]
-    matrix: Array  # float32, a row for each word
+    matrix: Float32Array  # a row for each word
 
 
-def read_vectors(path: str) -> Iterator[Table]:
+def read_vectors(path: str) -> Iterator[VectorTable]:
     """A few megabytes of rows at a time, in the file's order."""
     status = storage.status(path)
     source = Source(path, None, ReadOptions(), labelled=False)
@@ -63,7 +63,7 @@ def read_vectors(path: str) -> Iterator[Table]:
         raise source.error("it holds no word vectors: make some with `bayesmill embed`")
 
 
-def write_vectors(table: Table, file: BinaryIO, name: str) -> None:
+def write_vectors(table: VectorTable, file: BinaryIO, name: str) -> None:
     """In word2vec's binary format if the name ends in .bin, and else in its text format."""
     file.write(b"%d %d\n" % table.matrix.shape)
     is_binary, numbers = suffix_of(name) == ".bin", b" ".join([b"%.9g"] * table.matrix.shape[1])
@@ -71,7 +71,7 @@ def write_vectors(table: Table, file: BinaryIO, name: str) -> None:
         file.write(b"%s %s\n" % (word.encode(), row.tobytes() if is_binary else numbers % tuple(row.tolist())))
 
 
-def _open_rows(file: BinaryIO, head: bytes, source: Source) -> tuple[int | None, Iterator[Table]]:
+def _open_rows(file: BinaryIO, head: bytes, source: Source) -> tuple[int | None, Iterator[VectorTable]]:
     """How many rows the file says that it has, and its rows."""
     for magic, problem in _FOREIGN.items():
         if head.startswith(magic):
@@ -92,7 +92,7 @@ def _open_rows(file: BinaryIO, head: bytes, source: Source) -> tuple[int | None,
     return promised, _text_rows(file, dimensions, source, first_line=1 + header[0].count(b"\n") if header else 1)
 
 
-def _text_rows(file: BinaryIO, dimensions: int, source: Source, first_line: int) -> Iterator[Table]:
+def _text_rows(file: BinaryIO, dimensions: int, source: Source, first_line: int) -> Iterator[VectorTable]:
     while block := file.read(BLOCK_BYTES) + file.readline(LONGEST_ROW):
         lines = block.removesuffix(b"\n").split(b"\n")
         numbers = [number for number, line in enumerate(lines, first_line) if line and not line.isspace()]
@@ -103,7 +103,7 @@ def _text_rows(file: BinaryIO, dimensions: int, source: Source, first_line: int)
         if good < len(rows):
             problem = f"expected a word and {dimensions} numbers such as -0.25, with spaces between: fix or remove it"
             raise source.error(problem, f"line {numbers[good]:,}")
-        yield Table([word.decode(errors="replace") for word, _ in rows], matrix)
+        yield VectorTable([word.decode(errors="replace") for word, _ in rows], matrix)
         first_line += len(lines)
 
 
@@ -113,7 +113,7 @@ def _split(line: bytes) -> tuple[bytes, bytes]:
     return word[1], line[word.end() :]
 
 
-def _binary_rows(file: BinaryIO, dimensions: int, source: Source) -> Iterator[Table]:
+def _binary_rows(file: BinaryIO, dimensions: int, source: Source) -> Iterator[VectorTable]:
     row = re.compile(rb"\n?([^ ]*) (.{%d})" % (4 * dimensions), re.DOTALL)
     rest, count = b"", 0
     while len(rest) <= LONGEST_ROW and (more := file.read(BLOCK_BYTES)):
@@ -123,6 +123,6 @@ def _binary_rows(file: BinaryIO, dimensions: int, source: Source) -> Iterator[Ta
             values.append(found[2])
             at = found.end()
         rest, count = block[at:], count + len(words)
-        yield Table(words, np.frombuffer(b"".join(values), "<f4").reshape(-1, dimensions))
+        yield VectorTable(words, np.frombuffer(b"".join(values), "<f4").reshape(-1, dimensions))
     if rest.strip():
         raise source.error("it is cut short or damaged: fetch it again", f"vector {count + 1:,}")

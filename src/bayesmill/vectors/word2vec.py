@@ -16,7 +16,7 @@ from bayesmill.progress import progress
 from bayesmill.text import Analyzer
 from bayesmill.text.word_lists import read_dictionary, read_stop_words
 from bayesmill.threads import in_order
-from bayesmill.vectors.files import Table
+from bayesmill.vectors.files import VectorTable
 from bayesmill.vectors.options import EmbedOptions
 from bayesmill.vectors.words import HAN
 
@@ -31,7 +31,7 @@ _LONGEST_SENTENCE = 10_000  # gensim drops the words past this
 _CHINESE_SHARE = 0.02  # of a text's characters
 
 
-def train_word2vec(corpus: Corpus, options: EmbedOptions, jobs: int) -> Table:
+def train_word2vec(corpus: Corpus, options: EmbedOptions, jobs: int) -> VectorTable:
     """The most frequent words come first. Only with one job is the result the same each time."""
     model = import_extra("gensim.models", "embed").Word2Vec(
         vector_size=options.dimensions,
@@ -55,7 +55,7 @@ def train_word2vec(corpus: Corpus, options: EmbedOptions, jobs: int) -> Table:
         epochs = options.epochs or min(max(ENOUGH_TOKENS // tokens, FEWEST_EPOCHS), MOST_EPOCHS)
         with progress("Training word vectors", epochs * size) as advance:
             model.train(_Sentences(file, advance), total_words=tokens, epochs=epochs)
-    return Table(model.wv.index_to_key, model.wv.vectors)
+    return VectorTable(model.wv.index_to_key, model.wv.vectors)
 
 
 @dataclass

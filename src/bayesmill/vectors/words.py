@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float32Array, Float64Array, Int64Array, IntArray, UInt64Array
 from bayesmill.text import Analyzer
-from bayesmill.vectors.files import Table
+from bayesmill.vectors.files import VectorTable
 
 HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
 _CHINESE_SHARE = 0.05  # vectors for other languages have a few Chinese words too
 
 
 class Words(NamedTuple):
-    keys: Array  # uint64
+    keys: UInt64Array
     names: list[str]  # as the analyzer folds them
-    ranks: Array  # each one's row in its file, which has the most frequent first
-    matrix: Array  # float32, rows of unit length
-    lengths: Array  # what those were
+    ranks: Int64Array  # each one's row in its file, which has the most frequent first
+    matrix: Float32Array  # rows of unit length
+    lengths: Float64Array  # what those were
 
-    def take(self, rows: Array) -> "Words":
+    def take(self, rows: IntArray) -> "Words":
         names = [self.names[row] for row in rows.tolist()]
         return Words(self.keys[rows], names, self.ranks[rows], self.matrix[rows], self.lengths[rows])
 
@@ -33,7 +33,7 @@ class WordVectors:
     """Vectors that can be passed over any number of times, without all being in memory."""
 
     name: str  # for messages
-    tables: Callable[[], Iterable[Table]]
+    tables: Callable[[], Iterable[VectorTable]]
     analyzer: Analyzer
 
     def blocks(self) -> Iterator[Words]:
@@ -67,13 +67,13 @@ def are_chinese(words: list[str]) -> bool:
     return sum(bool(chinese_word.match(word)) for word in words) > _CHINESE_SHARE * len(words)
 
 
-def unit(matrix: Array) -> Array:
-    scaled: Array = matrix * (1 / np.maximum(_lengths(matrix), 1e-30)).astype(np.float32)[:, None]
+def unit(matrix: Float32Array) -> Float32Array:
+    scaled: Float32Array = matrix * (1 / np.maximum(_lengths(matrix), 1e-30)).astype(np.float32)[:, None]
     return scaled
 
 
-def _lengths(matrix: Array) -> Array:
-    lengths: Array = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
+def _lengths(matrix: Float32Array) -> Float64Array:
+    lengths: Float64Array = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
     return lengths
 
 

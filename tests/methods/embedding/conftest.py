@@ -3,7 +3,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from bayesmill.vectors.files import Table, write_vectors
+from bayesmill.vectors.files import VectorTable, write_vectors
 
 
 class World(NamedTuple):
@@ -38,7 +38,7 @@ def world(tmp_path):
         }
         path = tmp_path / "world.vec"
         with path.open("wb") as file:
-            write_vectors(Table(list(vectors), np.array(list(vectors.values()))), file, path.name)
+            write_vectors(VectorTable(list(vectors), np.array(list(vectors.values()))), file, path.name)
         return World(vectors, str(path), random, topics, size)
 
     return make

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bayesmill.methods.embedding.borrowing import Cells, borrow
+from bayesmill.methods.embedding.borrowing import LentMatrix, borrow
 from bayesmill.methods.embedding.neighbours import Links, _select
 
 
@@ -35,7 +35,7 @@ def test_borrowing_is_a_matrix_product(classes, density):
     random = np.random.default_rng(classes)
     similarities = (random.random((40, 30)) * (random.random((40, 30)) < 0.2)).astype(np.float32)
     table = random.random((30, classes)) * (random.random((30, classes)) < density)
-    lent = Cells(*by_rows(table), np.nonzero(table)[0].astype(np.int32))
+    lent = LentMatrix(*by_rows(table), np.nonzero(table)[0].astype(np.int32))
     cells = borrow(Links(*by_rows(similarities)), lent, classes)
     starts, columns, values = by_rows(similarities @ table)
     assert (cells.starts.tolist(), cells.classes.tolist()) == (starts.tolist(), columns.tolist())

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from bayesmill.kernel import Array, Float64Array, Int64Array, IntArray, UInt8Array
+from bayesmill.kernel import Array, Float64Array, Int32Array, Int64Array, IntArray, UInt8Array
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Coded:
     """
 
     names: Sequence[str]
-    codes: IntArray
+    codes: Int32Array
     starts: Int64Array | None = None
 
     @classmethod

@@ -14,7 +14,7 @@ from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts, Total, add_up, budget_threshold
 from bayesmill.counts.driver import partial_counts
 from bayesmill.engines.cluster.work import Record, Results, packed, unpacked
-from bayesmill.kernel import Array
+from bayesmill.kernel import Int64Array
 from bayesmill.progress import note
 
 BUCKETS_A_REDUCER = 16  # a reducer holds one bucket of features at a time
@@ -24,8 +24,8 @@ _HEADING = (1 << 63) - 1  # the key of a reducer's first records, above every do
 class Heading(NamedTuple):
     """What a reducer says before its features."""
 
-    frequencies: Array
-    cells: Array  # of the features with each of those document frequencies
+    frequencies: Int64Array
+    cells: Int64Array  # of the features with each of those document frequencies
     input_bytes: int
 
 

@@ -12,7 +12,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.features import Vocabulary, column_keys
 from bayesmill.interop.mahout.model_file import MahoutModel
 from bayesmill.interop.mahout.vectors import rows_of
-from bayesmill.kernel import Array
+from bayesmill.kernel import Int64Array, UInt64Array
 from bayesmill.methods import Fitting, Weights, method_named
 from bayesmill.model import Model
 from bayesmill.text import Analyzer
@@ -37,8 +37,13 @@ def vector_model(model: MahoutModel, labels: Sequence[str], method: TrainOptions
 
 
 def fit_columns(
-    model: MahoutModel, labels: Sequence[str], keys: Array, names: Strings, class_of_row: Array, method: TrainOptions
-) -> tuple[Weights, Array]:
+    model: MahoutModel,
+    labels: Sequence[str],
+    keys: UInt64Array,
+    names: Strings,
+    class_of_row: Int64Array,
+    method: TrainOptions,
+) -> tuple[Weights, Int64Array]:
     """Weights for every column, even one that training never saw, and the column that each feature came from."""
     columns = np.argsort(keys)
     feature_of_column = np.empty_like(columns)

@@ -17,7 +17,7 @@ from bayesmill.corpus.sequence_files.reader import Records
 from bayesmill.corpus.sequence_files.writables import Writables, copy_bytes, write_unsigned, write_vint
 from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
 from bayesmill.interop.mahout.records import read_records
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import Int64Array, UInt8Array, kernel
 from bayesmill.progress import note
 from bayesmill.text import Analyzer
 from bayesmill.threads import in_order
@@ -26,7 +26,7 @@ STRING_TUPLE = "org.apache.mahout.common.StringTuple"
 
 
 @dataclass(frozen=True)
-class Documents:
+class TokenisedShard:
     """A few megabytes of documents, in the order of their keys."""
 
     keys: Strings
@@ -36,7 +36,7 @@ class Documents:
         return Batch(self.tokens, Coded(["all"], np.zeros(len(self.tokens), np.int32)))
 
 
-def tokenise(parts: Sequence[str], analyzer: Analyzer, writer: SequenceFileWriter, jobs: int) -> list[Documents]:
+def tokenise(parts: Sequence[str], analyzer: Analyzer, writer: SequenceFileWriter, jobs: int) -> list[TokenisedShard]:
     """The tokens stay in a temporary file, mapped into memory, so a corpus may be larger than that."""
 
     def analyse(records: Records) -> tuple[Writables, Strings, Writables]:
@@ -54,10 +54,10 @@ def tokenise(parts: Sequence[str], analyzer: Analyzer, writer: SequenceFileWrite
             spool.write(tokens.data[: tokens.ends.max(initial=0)].data)
         starts, ends = np.hstack(spans)
         rows = _first_of_each_key(keys, starts, ends, spool)
-        documents = Documents(Strings.of(keys).take(rows), Strings(_mapped(spool), starts[rows], ends[rows]))
+        documents = TokenisedShard(Strings.of(keys).take(rows), Strings(_mapped(spool), starts[rows], ends[rows]))
     cuts = np.flatnonzero(np.diff(np.cumsum(ends[rows] - starts[rows] + 1) // BATCH_BYTES, prepend=-1, append=-1))
     shards = itertools.starmap(slice, itertools.pairwise(cuts.tolist()))
-    return [Documents(documents.keys.take(shard), documents.tokens.take(shard)) for shard in shards]
+    return [TokenisedShard(documents.keys.take(shard), documents.tokens.take(shard)) for shard in shards]
 
 
 def _repaired(texts: Strings) -> Strings:
@@ -65,7 +65,7 @@ def _repaired(texts: Strings) -> Strings:
     return Strings.of(texts.tolist())
 
 
-def _first_of_each_key(keys: list[str], starts: Array, ends: Array, spool: IO[bytes]) -> Array:
+def _first_of_each_key(keys: list[str], starts: Int64Array, ends: Int64Array, spool: IO[bytes]) -> Int64Array:
     """In the order of the keys. Records with one key are one document, so the first is given the tokens of all."""
     firsts, data = [], _mapped(spool)
     for _, group in itertools.groupby(sorted(range(len(keys)), key=keys.__getitem__), keys.__getitem__):
@@ -80,7 +80,7 @@ def _first_of_each_key(keys: list[str], starts: Array, ends: Array, spool: IO[by
     return np.array(firsts, np.int64)
 
 
-def _mapped(spool: IO[bytes]) -> Array:
+def _mapped(spool: IO[bytes]) -> UInt8Array:
     spool.flush()
     return np.frombuffer(mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
 
@@ -94,7 +94,7 @@ def _string_tuples(tokens: Strings) -> Writables:
 
 
 @kernel
-def _write_tuples(data: Array, starts: Array, ends: Array, out: Array, bounds: Array) -> None:
+def _write_tuples(data: UInt8Array, starts: Int64Array, ends: Int64Array, out: UInt8Array, bounds: Int64Array) -> None:
     for document in range(len(starts)):
         count, at, token, end = 0, bounds[document] + 4, starts[document], ends[document]
         while token < end:

@@ -20,7 +20,7 @@ from bayesmill.interop.mahout.weighting import ALL_DOCUMENTS, Frequencies, TermW
 from bayesmill.interop.options import ImportOptions
 from bayesmill.interop.paths import is_folder, parts_of, plain_path
 from bayesmill.interop.words import analyzer_named, features_of
-from bayesmill.kernel import Array
+from bayesmill.kernel import Int64Array, UInt64Array
 from bayesmill.methods.weights import commonness_of
 from bayesmill.model import Model
 from bayesmill.model.training import Recipe
@@ -91,7 +91,7 @@ def _read_frequencies(path: str, size: int) -> Frequencies:
     return Frequencies(int(counts[-1]), counts[:-1])
 
 
-def _commonest_of_each_key(rows: Array, keys: Array, df: Array) -> Array:
+def _commonest_of_each_key(rows: Int64Array, keys: UInt64Array, df: Int64Array) -> Int64Array:
     """A tokenizer other than Mahout's may fold several terms into one."""
     rows = rows[np.argsort(-df[rows], kind="stable")]
     return rows[np.unique(keys[rows], return_index=True)[1]]

@@ -18,7 +18,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.records import read_records, write_table
 from bayesmill.interop.mahout.vectors import dense_vectors, read_vector_stream, rows_of, sparse_vectors
 from bayesmill.interop.paths import is_folder, parts_of, plain_path
-from bayesmill.kernel import Array
+from bayesmill.kernel import Float64Array
 
 MODEL_FILE = "naiveBayesModel.bin"
 ALPHA = struct.Struct(">f")
@@ -82,11 +82,11 @@ def _in_layout(content: bytes, alpha: float, complementary: bool | None) -> Maho
     return MahoutModel(alpha, size, rows, complementary) if intact else None
 
 
-def write_model(folder: str, model: MahoutModel, normalisers: Array) -> None:
+def write_model(folder: str, model: MahoutModel, normalisers: Float64Array) -> None:
     _, columns, values = model.rows
     seen, places = np.unique(columns, return_inverse=True)
     # Sparse, because Mahout takes the number of entries here for the size of the vocabulary.
-    by_column = Vectors(np.array([0, len(seen)]), seen, np.bincount(places, values))
+    by_column = Vectors(np.array([0, len(seen)]), seen, np.asarray(np.bincount(places, values), np.float64))
     by_label = np.bincount(rows_of(model.rows), values, model.label_count)
     short_vectors = [by_label] if model.complementary is False else [by_label, normalisers]
     with storage.write_aside(f"{folder}/{MODEL_FILE}") as file:

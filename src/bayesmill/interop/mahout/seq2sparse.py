@@ -16,14 +16,14 @@ from bayesmill.errors import BayesmillError
 from bayesmill.features import Norm, Vocabulary, Weighting, batch_runs, projected
 from bayesmill.features.weighting import normalise
 from bayesmill.interop.mahout.dictionary import Dictionary, choose_terms
-from bayesmill.interop.mahout.documents import STRING_TUPLE, Documents, tokenise
+from bayesmill.interop.mahout.documents import STRING_TUPLE, TokenisedShard, tokenise
 from bayesmill.interop.mahout.folders import mark_complete, output_folder
 from bayesmill.interop.mahout.options import Seq2Sparse
 from bayesmill.interop.mahout.records import write_records, write_table
 from bayesmill.interop.mahout.vectors import VECTOR, keep_entries, sparse_vectors
 from bayesmill.interop.mahout.weighting import ALL_DOCUMENTS, Frequencies, TermWeights, norm_of, prunes
 from bayesmill.interop.paths import parts_of
-from bayesmill.kernel import Array
+from bayesmill.kernel import Int64Array
 from bayesmill.progress import note, progress
 from bayesmill.text import Analyzer
 from bayesmill.threads import core_count, in_order
@@ -38,16 +38,16 @@ class Terms:
 
     analyzer: Analyzer
     vocabulary: Vocabulary
-    columns: Array  # of the vocabulary's rows
+    columns: Int64Array  # of the vocabulary's rows
 
-    def counted(self, documents: Documents) -> Iterator[tuple[Strings, Vectors]]:
+    def counted(self, documents: TokenisedShard) -> Iterator[tuple[Strings, Vectors]]:
         """Keys and term counts, without the documents that have no term."""
         for run in batch_runs(documents.as_one_class(), self.analyzer, Weighting()):
             starts, rows, _, counts, _ = projected(run, self.vocabulary, Norm())
             vectors = Vectors(starts, self.columns[rows[: starts[-1]]], counts[: starts[-1]])
             yield _without_empty(documents.keys.take(run.rows), vectors)
 
-    def documents_with_any(self, documents: Documents) -> int:
+    def documents_with_any(self, documents: TokenisedShard) -> int:
         return sum(len(keys) for keys, _ in self.counted(documents))
 
 
@@ -74,14 +74,14 @@ def seq2sparse(options: Seq2Sparse) -> None:
         note(f"As in Mahout, {left_out:,} documents have no vector, since none of their terms was kept.")
 
 
-def _each(description: str, work: Callable[[Documents], T], shards: list[Documents]) -> Iterator[T]:
+def _each(description: str, work: Callable[[TokenisedShard], T], shards: list[TokenisedShard]) -> Iterator[T]:
     with progress(description, len(shards)) as advance:
         for result in in_order((partial(work, shard) for shard in shards), core_count()):
             advance(1)
             yield result
 
 
-def _count(shards: list[Documents], analyzer: Analyzer) -> Counts:
+def _count(shards: list[TokenisedShard], analyzer: Analyzer) -> Counts:
     groups = _each("Counting", lambda shard: [shard.as_one_class()], shards)
     return count_batches(CountPlan(analyzer), groups, core_count())
 
@@ -110,11 +110,11 @@ def _write_tables(
 
 
 def _write_vectors(
-    folder: str, shards: list[Documents], terms: Terms, weights: TermWeights, options: Seq2Sparse
+    folder: str, shards: list[TokenisedShard], terms: Terms, weights: TermWeights, options: Seq2Sparse
 ) -> int:
     """Returns how many vectors have the weighting asked for."""
 
-    def serialise(documents: Documents) -> list[tuple[str, Writables, Writables]]:
+    def serialise(documents: TokenisedShard) -> list[tuple[str, Writables, Writables]]:
         size, sequential = len(terms.columns), options.sequential_access
         return [
             (kind, Writables.of_texts(keys), sparse_vectors(vectors, size, keys if options.named else None, sequential))

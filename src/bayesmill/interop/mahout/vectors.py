@@ -7,7 +7,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings, Vectors
 from bayesmill.corpus.sequence_files.writables import INTACT, Writables, copy_bytes, read_unsigned, write_unsigned
 from bayesmill.errors import BayesmillError
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Array, BoolArray, Float64Array, Int64Array, UInt8Array, inline, kernel
 
 VECTOR = "org.apache.mahout.math.VectorWritable"
 DENSE, SEQUENTIAL, NAMED, SINGLE_PRECISION = 1, 2, 4, 8
@@ -19,7 +19,7 @@ DAMAGED = -1  # in place of a position
 
 class Sized(NamedTuple):
     vectors: Vectors  # without zeros
-    sizes: Array  # int64: how many columns each has
+    sizes: Int64Array  # how many columns each has
 
 
 def read_vectors(column: Writables) -> Sized:
@@ -51,7 +51,7 @@ def sparse_vectors(vectors: Vectors, size: int, names: Strings | None = None, se
     return Writables(VECTOR, Strings(out[: bounds[-1]], bounds[:-1], bounds[1:]))
 
 
-def dense_vectors(rows: Array) -> Writables:
+def dense_vectors(rows: Float64Array) -> Writables:
     head = np.full(1 + LONGEST_VARINT, DENSE | SEQUENTIAL, np.uint8)
     head = head[: _write_size(rows.shape[1], head)]
     table = np.hstack([np.tile(head, (len(rows), 1)), np.ascontiguousarray(rows, ">f8").view(np.uint8)])
@@ -59,12 +59,12 @@ def dense_vectors(rows: Array) -> Writables:
     return Writables(VECTOR, Strings(table.ravel(), starts, starts + table.shape[1]))
 
 
-def rows_of(vectors: Vectors) -> Array:
+def rows_of(vectors: Vectors) -> Int64Array:
     """The vector that each entry belongs to."""
     return np.repeat(np.arange(len(vectors.starts) - 1), np.diff(vectors.starts))
 
 
-def keep_entries(vectors: Vectors, kept: Array) -> Vectors:
+def keep_entries(vectors: Vectors, kept: BoolArray) -> Vectors:
     entries = np.flatnonzero(kept)
     return Vectors(np.searchsorted(entries, vectors.starts), vectors.columns[entries], vectors.values[entries])
 
@@ -94,7 +94,7 @@ def _modified_utf8(names: Strings) -> Strings:
 
 
 @kernel
-def _read_records(data: Array, starts: Array, ends: Array, out: Vectors, sizes: Array) -> int:
+def _read_records(data: UInt8Array, starts: Int64Array, ends: Int64Array, out: Vectors, sizes: Int64Array) -> int:
     for row in range(len(starts)):
         if _read_vector(data, starts[row], ends[row], out, sizes, row) != ends[row]:
             return row
@@ -102,7 +102,7 @@ def _read_records(data: Array, starts: Array, ends: Array, out: Vectors, sizes: 
 
 
 @kernel
-def _read_stream(data: Array, at: int, out: Vectors, sizes: Array) -> int:
+def _read_stream(data: UInt8Array, at: int, out: Vectors, sizes: Int64Array) -> int:
     count = 0
     while at != len(data):
         at = _read_vector(data, at, len(data), out, sizes, count)
@@ -113,7 +113,7 @@ def _read_stream(data: Array, at: int, out: Vectors, sizes: Array) -> int:
 
 
 @inline
-def _read_vector(data: Array, at: int, end: int, out: Vectors, sizes: Array, row: int) -> int:
+def _read_vector(data: UInt8Array, at: int, end: int, out: Vectors, sizes: Int64Array, row: int) -> int:
     """Returns the position after it. Each entry is checked against `end`, so no stated length is trusted."""
     if at >= end or data[at] >= 2 * SINGLE_PRECISION:
         return DAMAGED
@@ -143,7 +143,7 @@ def _read_vector(data: Array, at: int, end: int, out: Vectors, sizes: Array, row
 
 
 @inline
-def _read_varint(data: Array, at: int, end: int) -> tuple[int, int]:
+def _read_varint(data: UInt8Array, at: int, end: int) -> tuple[int, int]:
     """Seven bits a byte, the lowest first. Negative when it is cut short or larger than a Java int."""
     value = 0
     for step in range(min(LONGEST_VARINT, end - at)):
@@ -155,7 +155,7 @@ def _read_varint(data: Array, at: int, end: int) -> tuple[int, int]:
 
 
 @inline
-def _write_varint(value: int, out: Array, at: int) -> int:
+def _write_varint(value: int, out: UInt8Array, at: int) -> int:
     while value >= 0x80:
         out[np.uint64(at)] = value & 0x7F | 0x80
         value, at = value >> 7, at + 1
@@ -164,13 +164,13 @@ def _write_varint(value: int, out: Array, at: int) -> int:
 
 
 @kernel
-def _write_size(size: int, head: Array) -> int:
+def _write_size(size: int, head: UInt8Array) -> int:
     return _write_varint(size, head, 1)
 
 
 @kernel
 def _write_sparse(
-    bits: Vectors, flags: int, size: int, names: tuple[Array, Array, Array], out: Array, bounds: Array
+    bits: Vectors, flags: int, size: int, names: tuple[Array, Array, Array], out: UInt8Array, bounds: Int64Array
 ) -> None:
     name_data, name_starts, name_ends = names
     for row in range(len(bounds) - 1):

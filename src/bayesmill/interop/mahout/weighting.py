@@ -7,19 +7,19 @@ import numpy as np
 
 from bayesmill.features import Norm
 from bayesmill.interop.mahout.options import Vectorising
-from bayesmill.kernel import Array
+from bayesmill.kernel import BoolArray, Float32Array, Int64Array
 
 ALL_DOCUMENTS = -1  # the key under which df-count holds their number
 
 
 class Frequencies(NamedTuple):
     documents: int  # those with a term of the dictionary
-    of_term: Array  # int64: in how many of them each term is
+    of_term: Int64Array  # in how many of them each term is
 
 
 class TermWeights(NamedTuple):
-    survives: Array  # bool: stays in the TF vectors
-    idf: Array  # float32: 0 for a term that TF-IDF vectors leave out
+    survives: BoolArray  # stays in the TF vectors
+    idf: Float32Array  # 0 for a term that TF-IDF vectors leave out
 
     @classmethod
     def of(cls, frequencies: Frequencies, options: Vectorising) -> Self:

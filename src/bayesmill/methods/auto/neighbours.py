@@ -16,7 +16,7 @@ from bayesmill.counts import UNIT, Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.kernel import Array
 from bayesmill.methods.auto.documents import Documents
-from bayesmill.methods.embedding.borrowing import Cells, borrow, stack
+from bayesmill.methods.embedding.borrowing import LentMatrix, borrow, stack
 from bayesmill.methods.embedding.neighbours import Lenders, Links
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import WeightTable
@@ -37,12 +37,12 @@ class NeighbourView:
     keys: Array  # of every word that has a vector, in the file's order
     names: list[str]
     links: Links  # to rows of `rates`
-    evidence: Cells
+    evidence: LentMatrix
     coverage: float
     word_of_row: Array  # for each row of the counts, or -1
     lender_of_row: Array  # the same, for the rows of `rates`
-    rates: Cells  # the lenders' counts, in documents, as if all classes were of one size
-    offers: Cells
+    rates: LentMatrix  # the lenders' counts, in documents, as if all classes were of one size
+    offers: LentMatrix
     to_rate: Array  # these three are factors for each class
     before: Array
     after: Array
@@ -60,7 +60,7 @@ class NeighbourView:
 
         to_rate = counts.documents.sum() / classes / np.maximum(counts.class_mass, 1 / UNIT)
         own = counts.take(lenders.rows)
-        rates = Cells(own.starts, own.classes, own.mass / UNIT * to_rate[own.classes], own.for_cells(lenders.rows))
+        rates = LentMatrix(own.starts, own.classes, own.mass / UNIT * to_rate[own.classes], own.for_cells(lenders.rows))
         offers = _telling(rates, LENDER_DOUBT, classes)
         zipf = 1 / (np.concatenate([words.ranks for words in blocks]) + ZIPF_OFFSET)
         sums = borrow(links, offers, classes)
@@ -95,7 +95,7 @@ class NeighbourView:
     def findings(self, share: float) -> dict[str, float]:
         return {"vector_coverage": round(self.coverage, 4), "neighbour_weight": round(share, 4)}
 
-    def _without_groups(self, documents: Documents, chosen: Array) -> tuple[Array, Cells]:
+    def _without_groups(self, documents: Documents, chosen: Array) -> tuple[Array, LentMatrix]:
         """Each `place * lenders + lender` that a chosen document's group has, and the rates that are left there."""
         classes, lenders = len(self.before), len(self.rates.starts) - 1
         counted = np.flatnonzero(np.isin(documents.groups, documents.groups[chosen]) & (documents.copies > 0))
@@ -121,7 +121,7 @@ class NeighbourView:
         old, new = counts.names, Strings.of(self.names[word] for word in unseen.tolist())
         spans = (np.insert(a, at, b + len(old.data)) for a, b in ((old.starts, new.starts), (old.ends, new.ends)))
         names = Strings(np.concatenate([old.data, new.data]), *spans)
-        own = Cells(
+        own = LentMatrix(
             np.insert(counts.starts, at, counts.starts[at]), counts.classes, values, np.full(len(values), -1, np.int32)
         )
         lenders = added.lenders + at.searchsorted(added.lenders, "right")
@@ -144,7 +144,7 @@ def _lender_count(words: int) -> int:
     return max(FEW_WORDS**2 // max(words, 1), FEWEST_LENDERS)
 
 
-def _telling(cells: Cells, doubt: float, classes: int) -> Cells:
+def _telling(cells: LentMatrix, doubt: float, classes: int) -> LentMatrix:
     """Each class's share of its row, times how far the row is from even, as Rényi's divergence of order 2."""
     totals = sparse.row_sums(cells.starts, cells.values) + doubt
     shares, unknown = cells.values / cells.for_cells(totals), doubt / totals
@@ -152,7 +152,7 @@ def _telling(cells: Cells, doubt: float, classes: int) -> Cells:
     return cells._replace(values=shares * cells.for_cells(divergence)).where(shares >= LEAST_SHARE)
 
 
-def _levelling(cells: Cells, frequencies: Array, classes: int) -> Array:
+def _levelling(cells: LentMatrix, frequencies: Array, classes: int) -> Array:
     """Factors that give each class 1 from the average word. One that gets next to nothing is not blown up to that."""
     expected = sparse.column_sums(cells.classes, cells.values * cells.for_cells(frequencies), classes)
     factors: Array = frequencies.sum() / expected.clip(expected.mean() / 4 + 1e-9)

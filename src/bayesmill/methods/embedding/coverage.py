@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesmill.counts import Counts
 from bayesmill.errors import BayesmillError
-from bayesmill.kernel import Array
+from bayesmill.kernel import BoolArray
 from bayesmill.vectors.words import WordVectors, are_chinese
 
 LEAST_COVERAGE = 0.15
@@ -12,7 +12,7 @@ _JUDGED = 20_000  # features
 _FEW_VECTORS = 200
 
 
-def check_coverage(counts: Counts, vectors: WordVectors, has_vector: Array, examples: list[str]) -> float:
+def check_coverage(counts: Counts, vectors: WordVectors, has_vector: BoolArray, examples: list[str]) -> float:
     """The share of the corpus's words that have a vector. Each counts once a document, or "the" would be enough."""
     # Keys are hashes, so the first features are a fair sample; the common ones are all added to it.
     frequency = counts.document_frequency

@@ -12,8 +12,8 @@ from bayesmill.counts.selection import ranks_in_class
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Weighting
-from bayesmill.kernel import Array
-from bayesmill.methods.embedding.borrowing import Cells, borrow, stack
+from bayesmill.kernel import IntArray
+from bayesmill.methods.embedding.borrowing import LentMatrix, borrow, stack
 from bayesmill.methods.embedding.neighbours import Lenders
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.method import Method
@@ -28,7 +28,7 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     rows = counts.for_cells(np.arange(len(counts.keys), dtype=np.int32))
     # A value is p(k|c) over the class's floor, α / (N + αV), which is what a word gets that has no neighbour there.
     kept = ranks_in_class(counts) < (options.class_words or CLASS_WORDS)
-    lent = Cells(counts.starts, counts.classes, 1 + counts.mass / (UNIT * alpha), rows).where(kept)
+    lent = LentMatrix(counts.starts, counts.classes, 1 + counts.mass / (UNIT * alpha), rows).where(kept)
     kept_rows = np.unique(lent.lenders)
     floor = -np.log(sparse.column_sums(lent.classes, lent.values - 1, width) + max(len(kept_rows), 1))
 
@@ -62,7 +62,7 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     )
 
 
-def _other_rows(cells: Cells, lender_rows: Array) -> Array:
+def _other_rows(cells: LentMatrix, lender_rows: IntArray) -> IntArray:
     """A word does not borrow from itself."""
     return np.where(lender_rows == cells.for_cells(np.arange(len(cells.starts) - 1)), -1, lender_rows)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesmill.counts import Counts
 from bayesmill.features import Vocabulary
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Float32Array, Int64Array, IntArray, inline, kernel
 from bayesmill.methods.embedding.coverage import check_coverage
 from bayesmill.progress import note, progress
 from bayesmill.threads import in_order, slices
@@ -27,23 +27,23 @@ _STRETCH = 64
 class Links(NamedTuple):
     """Word w has the links from `starts[w]` up to `starts[w + 1]`."""
 
-    starts: Array  # int64
-    lenders: Array  # int32: a row of the counts
-    similarities: Array  # float32
+    starts: Int64Array
+    lenders: IntArray  # a row of the counts
+    similarities: Float32Array
 
 
 @dataclass(frozen=True)
 class Lenders:
     vectors: WordVectors
     vocabulary: Vocabulary  # of the counts
-    rows: Array  # int32: each lender's row in the counts, rising
-    matrix: Array  # centred, and of unit length
-    centre: Array
+    rows: IntArray  # each lender's row in the counts, rising
+    matrix: Float32Array  # centred, and of unit length
+    centre: Float32Array
     words: int  # how many have vectors
     coverage: float
 
     @classmethod
-    def among(cls, rows: Array, counts: Counts, vectors: WordVectors, how_many: Callable[[int], int] = int) -> Self:
+    def among(cls, rows: IntArray, counts: Counts, vectors: WordVectors, how_many: Callable[[int], int] = int) -> Self:
         """Those of the counts' `rows` that have a vector, and of those `how_many(their number)`, the commonest."""
         vocabulary, frequency = Vocabulary.of(counts.keys), counts.document_frequency
         is_wanted, has_vector = np.zeros((2, len(counts.keys) + 1), bool)  # the last stands for an unknown word
@@ -102,7 +102,7 @@ _ALMOST_ONE = np.nextafter(np.float32(1), np.float32(0))  # so that a threshold 
 
 
 @kernel
-def _select(cosines: Array, own: Array, least: float, most: int, links: Links) -> None:
+def _select(cosines: Float32Array, own: IntArray, least: float, most: int, links: Links) -> None:
     for word in range(len(cosines)):
         row, bar = cosines[word], np.float32(max(least, 1e-6))
         first = end = links.starts[word]
@@ -125,7 +125,7 @@ def _select(cosines: Array, own: Array, least: float, most: int, links: Links) -
 
 
 @inline
-def _any_reaches(row: Array, first: int, bar: np.float32) -> bool:
+def _any_reaches(row: Float32Array, first: int, bar: np.float32) -> bool:
     """Nearly every stretch is all below the bar, and a loop with no early exit finds that in vector instructions."""
     found = False
     for step in range(_STRETCH):
@@ -134,7 +134,7 @@ def _any_reaches(row: Array, first: int, bar: np.float32) -> bool:
 
 
 @inline
-def _weakest(similarities: Array, first: int, end: int) -> int:
+def _weakest(similarities: Float32Array, first: int, end: int) -> int:
     weakest = first
     for link in range(first + 1, end):
         weakest = link if similarities[link] < similarities[weakest] else weakest
