@@ -134,7 +134,7 @@ PIECES = [*"'+-=@\",;1a好 \t\n\r\\", "\r\n", "_x000D_", "<r>", "\x01", "\ufeff"
 LABELS = st.sampled_from(["+", "-", "'+", "''-", "=A1", "@", "-1", "+1", "01", "1e5", "NA", "'a", "a,b", '"', "TRUE"])
 
 
-@pytest.mark.parametrize("suffix", ["jsonl", "json", "parquet", "xlsx", "csv", "csv.gz"])
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "jsonl", "json", "parquet", "xlsx", "csv", "csv.gz"])
 @settings(max_examples=40)
 @example(rows=[("+", "<r> \r&_x000D_"), ("@", "<r>&</r>"), ("-", "'=1")])
 @given(rows=st.lists(st.tuples(LABELS, st.lists(st.sampled_from(PIECES), max_size=6).map("".join)), min_size=1))
@@ -176,3 +176,12 @@ def test_classes_that_are_numbered_otherwise_are_refused(bayesmill):
         bayesmill(f"train {name}.parquet -o {name} {QUICK}")
     for command in "evaluate a b.parquet", "update a b.parquet -o m", "merge a b -o m":
         assert "'great' has the number 1 in one input and 0 in another" in bayesmill(command, 2).err
+
+
+def test_a_model_remembers_positions_and_says_that_it_uses_them(bayesmill):
+    TICKETS[["text", "team", "body"]].to_csv("a.tsv", sep="\t", index=False, header=False)
+    bayesmill(f"train a.tsv -o m --label-column 2 --text-column 3 {QUICK}")
+    assert json.loads(bayesmill("evaluate m a.tsv --json").out)["accuracy"] == 1
+    printed = bayesmill("predict m a.tsv")
+    assert [line.split("\t")[1] for line in printed.out.splitlines()] == TICKETS.team.tolist()
+    assert "'column 3 of 3', as in training" in printed.err
