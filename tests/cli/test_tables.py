@@ -134,7 +134,7 @@ PIECES = [*"'+-=@\",;1a好 \t\n\r\\", "\r\n", "_x000D_", "<r>", "\x01", "\ufeff"
 LABELS = st.sampled_from(["+", "-", "'+", "''-", "=A1", "@", "-1", "+1", "01", "1e5", "NA", "'a", "a,b", '"', "TRUE"])
 
 
-@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "jsonl", "json", "parquet", "xlsx", "csv", "csv.gz"])
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "jsonl", "json", "parquet", "xlsx"])
 @settings(max_examples=40)
 @example(rows=[("+", "<r> \r&_x000D_"), ("@", "<r>&</r>"), ("-", "'=1")])
 @given(rows=st.lists(st.tuples(LABELS, st.lists(st.sampled_from(PIECES), max_size=6).map("".join)), min_size=1))
