@@ -1,4 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bayesmill.corpus.readers.labels import are_plain, label_of
 
 
 def labels_of(read, save, cells, **options):
@@ -9,6 +13,16 @@ def labels_of(read, save, cells, **options):
 def test_only_a_whole_numbers_point_zero_is_dropped(read, save, labels):
     kept = ["1.00", "1.50", "v1.0", "2.1.0", ".0", "01", "1e3"]
     assert labels_of(read, save, ["1.0", "1", "-2.0", "10.0", *kept], labels=labels) == ["1", "1", "-2", "10", *kept]
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*"a1 \t\n[]\u3000\u200b", ".0", "#N/A", "__label__"]), max_size=3).map("".join),
+        max_size=2,
+    )
+)
+def test_the_quick_check_passes_only_cells_that_are_their_own_labels(cells):
+    assert not are_plain(cells) or [label_of(cell, False, True).name for cell in cells] == cells
 
 
 def test_exact_keeps_cells_as_they_are_written(read, save):

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ FASTTEXT_MARK = "__label__"
 UNSAFE_IN_LABELS = re.compile(r"[\t\r\n]")
 _MISSING = ("", r"\N", "#N/A")  # Hive's null, and a spreadsheet's failed lookup
 _WHOLE_NUMBER = re.compile(r"[-+]?[0-9]+\.0")
+_PLAIN = re.compile(r"(?:\w[^\t\r\n]*+(?<![\s\ufeff\u200b])(?<!\.0)\n)*+")
 _LONGEST_LIST = 1 << 16
 
 
@@ -25,6 +27,14 @@ class Label(NamedTuple):
 def without_point_zero(label: str) -> str:
     """pandas writes 1 as 1.0 once its column has a blank cell."""
     return label[:-2] if label.endswith(".0") and _WHOLE_NUMBER.fullmatch(label) else label
+
+
+def are_plain(cells: Sequence[str]) -> bool:
+    """Whether all are surely their own labels. One search is far quicker than `label_of` for each."""
+    joined = "\n".join(cells)
+    return (
+        joined.count("\n") < len(cells) and FASTTEXT_MARK not in joined and _PLAIN.fullmatch(joined + "\n") is not None
+    )
 
 
 def label_of(cell: str, exact: bool, lists: bool) -> Label:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus.readers.description import ColumnNames, Description
-from bayesmill.corpus.readers.labels import label_of
+from bayesmill.corpus.readers.labels import are_plain, label_of
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.samples import clean
 from bayesmill.corpus.readers.source import RECORD_LIMIT, TOO_LONG, Source
@@ -72,11 +72,12 @@ def _labels(
 ) -> tuple[Coded, BoolArray | None, int]:
     """The labels of the rows that are kept, which those are (None for all), and how many rows were bad."""
     exact = source.options.labels == "exact"
-    labels = [label_of(cell, exact, rows.format in _FORMATS_WITH_LISTS or not exact) for cell in cells.names]
-    names = [label.name for label in labels]
     header = dict(enumerate(columns.names or ())).get(columns.label or 0)
-    if names == cells.names and not (rows.malformed or header in names or source.label):
+    lists = rows.format in _FORMATS_WITH_LISTS or not exact
+    if not (rows.malformed or source.label or header in cells.names) and are_plain(cells.names):
         return cells, None, 0  # as nearly always, no row needs another look
+    labels = [label_of(cell, exact, lists) for cell in cells.names]
+    names = [label.name for label in labels]
     bad = np.array([label.problem is not None for label in labels], np.bool_)[cells.codes]
     first = BadLine(rows.lines[bad.argmax()], str(labels[cells.codes[bad.argmax()]].problem)) if bad.any() else None
     _refuse([rows.first_malformed, first], source)

@@ -73,6 +73,19 @@ def find_byte(data: Array, at: int, end: int, byte: int) -> int:
 
 
 @inline
+def find_either(data: Array, at: int, one: int, other: int, third: int) -> int:
+    while at + _STRIDE <= len(data):
+        found = mask_between(data, at, one, one) | mask_between(data, at, other, other)
+        found |= mask_between(data, at, third, third)
+        if found:
+            return int(at + trailing_zeros(found))
+        at += _STRIDE
+    while at < len(data) and data[at] != one and data[at] != other and data[at] != third:
+        at += 1
+    return at
+
+
+@inline
 def starts_with(data: Array, at: int, end: int, prefix: Array) -> bool:
     same = 0
     while same < len(prefix) and at + same < end and data[at + same] == prefix[same]:
@@ -105,7 +118,7 @@ def _find_lines(data: Array, starts: Array, ends: Array) -> None:
 
 
 @inline
-def _find_delimiter(data: Array, at: int, end: int, delimiter: Array) -> int:
+def find_delimiter(data: Array, at: int, end: int, delimiter: Array) -> int:
     while True:
         at = find_byte(data, at, end, delimiter[0])
         if at + len(delimiter) > end:
@@ -126,7 +139,7 @@ def _find_fields(
     for line in range(len(line_starts)):
         at, end, width = line_starts[line], line_ends[line], 1
         for field in range(last):
-            stop = _find_delimiter(data, at, end, delimiter)
+            stop = find_delimiter(data, at, end, delimiter)
             starts[field, line], ends[field, line] = at, stop
             width += stop < end
             at = stop + len(delimiter) if stop < end else end

@@ -113,9 +113,9 @@ def test_quotes_in_tsv_mean_the_same_wherever_they_are(save, read, place):
 
 
 def test_two_stray_quotes_stop_the_run_but_verse_does_not(save, read):
-    verse = "\n".join(f"line {number},and its echo" for number in range(8))
+    verse = "\n".join(f"line {number % 2},and its echo" for number in range(8))
     assert read(save("a.csv", f'label,text\na,"{verse}"\n')) == [("a", verse)]
-    rows = "".join(f"class {number},some words\n" for number in range(50))
+    rows = "".join(f"k{number},some words\n" for number in range(50))
     for labelled in (True, False):
         with pytest.raises(BayesmillError, match="line 2: a quoted field runs on over 51 lines"):
             read(save("a.csv", f'label,text\na,"opens\n{rows}b,closes"\n'), labelled=labelled)

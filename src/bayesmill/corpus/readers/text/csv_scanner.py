@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
-from bayesmill.corpus.records.scanner import CR, LF, QUOTE, SPACE, TAB, as_array, count_byte, find_byte, mask_between
-from bayesmill.kernel import Int64Array, UInt8Array, inline, kernel, trailing_zeros
+from bayesmill.corpus.records.scanner import CR, LF, QUOTE, SPACE, TAB, as_array, count_byte, find_byte, find_either
+from bayesmill.kernel import Int64Array, UInt8Array, inline, kernel
 
 BACKSLASH = ord("\\")
 MALFORMED, AMBIGUOUS, _UNFINISHED = -1, -2, -3  # in place of a record's number of fields
@@ -56,24 +56,11 @@ def scan(data: bytes, dialect: Dialect, most_held: int, strays: list[int]) -> tu
 
 
 @inline
-def _find_either(data: UInt8Array, at: int, one: int, other: int, third: int) -> int:
-    while at + 64 <= len(data):
-        found = mask_between(data, at, one, one) | mask_between(data, at, other, other)
-        found |= mask_between(data, at, third, third)
-        if found:
-            return int(at + trailing_zeros(found))
-        at += 64
-    while at < len(data) and data[at] != one and data[at] != other and data[at] != third:
-        at += 1
-    return at
-
-
-@inline
 def _closing_quote(data: UInt8Array, at: int, escape: int) -> tuple[int, int, bool, bool]:
     """Where the quote at `at` closes, the line feeds before that, and whether it met an escape, and a \\"."""
     breaks, escaped, met_backslash = 0, False, False
     while True:
-        at = _find_either(data, at + 1, QUOTE, LF, escape)
+        at = find_either(data, at + 1, QUOTE, LF, escape)
         if at == len(data):
             break
         if data[at] == LF:
@@ -120,7 +107,7 @@ def _scan_record(
             elif not stray:
                 return at, MALFORMED, 0, met_backslash
         if not is_quoted:
-            start, at = at, _find_either(data, at, LF if is_open_ended else dialect.delimiter, LF, LF)
+            start, at = at, find_either(data, at, LF if is_open_ended else dialect.delimiter, LF, LF)
             end = at
             while end > start and data[end - 1] == CR and (at == len(data) or data[at] == LF):
                 end -= 1
@@ -146,9 +133,9 @@ def _swallowed(data: UInt8Array, start: int, end: int, breaks: int, dialect: Dia
     at, alike, unlike = find_byte(data, start, end, LF), 0, 0
     while at < end and 5 * unlike <= breaks:
         line, width = at, 1
-        at = _find_either(data, at + 1, dialect.delimiter, LF, LF)
+        at = find_either(data, at + 1, dialect.delimiter, LF, LF)
         while at < end and data[at] != LF:
-            at, width = _find_either(data, at + 1, dialect.delimiter, LF, LF), width + 1
+            at, width = find_either(data, at + 1, dialect.delimiter, LF, LF), width + 1
         alike += width == dialect.width
         unlike += width != dialect.width and at - line > 2
     return alike if 4 * unlike <= alike else 0

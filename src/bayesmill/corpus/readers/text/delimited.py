@@ -1,6 +1,7 @@
 """Lines whose fields are not quoted: tab-separated files and their kin, and plain lines."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,18 @@ from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, Row
 from bayesmill.corpus.readers.rows import Rows
 from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Cells, Strings
-from bayesmill.corpus.records.scanner import CR, QUOTE, SPACE, TAB, find_byte, is_blank, split_fields, split_lines
+from bayesmill.corpus.records.scanner import (
+    CR,
+    LF,
+    QUOTE,
+    SPACE,
+    TAB,
+    as_array,
+    count_line_feeds,
+    find_byte,
+    find_delimiter,
+    find_either,
+)
 from bayesmill.kernel import Int64Array, UInt8Array, inline, kernel
 
 MIXED_LINE_ENDS = "some lines end in CR alone and others in LF: save the file with one kind of line end"
@@ -17,7 +29,16 @@ QUOTED_FIELD = (
     "a field is quoted as in CSV, which a tab-separated file's are not: "
     "pass --format csv if a spreadsheet, pandas or R saved it, or --format tsv if the quotes are part of the text"
 )
+_JOINED_LINES = f"{MIXED_LINE_ENDS}, or pass --format tsv if the CR is part of the text"
+_QUOTED, _JOINED = -1, -2  # in place of the number of malformed lines
 _LINES_BACK = 100
+
+
+class _Shape(NamedTuple):
+    delimiter: UInt8Array
+    open_ended: bool  # whether the last field runs to the end of the line, delimiters and all
+    checked: bool  # whether to look for signs of quoted fields, and of lines that end in CR
+    label: int
 
 
 @dataclass(frozen=True)
@@ -30,31 +51,30 @@ class Delimited:
         return [Row(line.decode().split(self.delimiter), end) for end, line in enumerate(lines, 1)]
 
     def parse(self, data: bytes, columns: Columns) -> Rows:
-        lines, delimiter = split_lines(data), self.delimiter.encode()
-        fields, widths = split_fields(lines, delimiter, columns.width + (not columns.ends_with_text))
-        if not self.confirmed and columns.width > 1:
-            _refuse_other_dialects(data, lines, fields, columns)
-        good = widths >= columns.width
-        if not columns.ends_with_text:  # else the text runs to the end of the line, delimiters and all
-            good &= is_blank(fields.pop(), delimiter)
-        filled = ~is_blank(lines, delimiter) if columns.width > 1 else np.ones_like(good)
-        kept, malformed = np.flatnonzero(good & filled), np.flatnonzero(~good & filled)
-        if len(kept) < len(lines):
-            fields = [field.take(kept) for field in fields]
+        array, count = as_array(data), count_line_feeds(data) + 1
+        starts, ends = np.empty((2, columns.width, count), np.int64)
+        kept = np.empty(count, np.int64)
+        checked = not self.confirmed and columns.width > 1
+        label = -1 if columns.label is None else columns.label
+        shape = _Shape(as_array(self.delimiter.encode()), columns.ends_with_text, checked, label)
+        good, malformed, line = _find_rows(array, shape, starts, ends, kept)
+        if malformed < 0:
+            raise BadLine(line, QUOTED_FIELD if malformed == _QUOTED else _JOINED_LINES)
+        fields = [Strings(array, start[:good], end[:good]) for start, end in zip(starts, ends, strict=True)]
 
         def table() -> dict[str, Cells]:
             return dict(zip(columns.table_names, fields, strict=True))
 
-        first = self._explain(lines, malformed[0], columns) if len(malformed) else None
+        first = self._explain(data, line, columns) if malformed else None
         has_table = columns.names or columns.label is not None
-        return Rows("tsv", dict(enumerate(fields)), kept, table if has_table else None, len(malformed), first)
+        return Rows("tsv", dict(enumerate(fields)), kept[:good], table if has_table else None, malformed, first)
 
-    def _explain(self, lines: Strings, line: int, columns: Columns) -> BadLine:
+    def _explain(self, data: bytes, line: int, columns: Columns) -> BadLine:
         """The line may be a part of a quoted field, if one was opened and not closed."""
-        near = lines.take(slice(max(line - _LINES_BACK, 0), line + 1)).tolist()
+        near = [text.decode() for text in data.split(b"\n", line + 1)[max(line - _LINES_BACK, 0) : line + 1]]
         is_open = any(text.count('"') % 2 and f'{self.delimiter}"' in self.delimiter + text for text in near)
         fix = "pass --format csv if quoted fields hold line breaks" if is_open and not self.confirmed else None
-        return BadLine(line, wrong_width(lines[line].count(self.delimiter) + 1, self.delimiter, columns, fix))
+        return BadLine(line, wrong_width(near[-1].count(self.delimiter) + 1, self.delimiter, columns, fix))
 
 
 def wrong_width(found: int, delimiter: str, columns: Columns, fix: str | None = None) -> str:
@@ -69,18 +89,6 @@ def wrong_width(found: int, delimiter: str, columns: Columns, fix: str | None = 
     return f"expected {expected}, but found {found}: {advice}"
 
 
-def _refuse_other_dialects(data: bytes, lines: Strings, fields: list[Strings], columns: Columns) -> None:
-    """Every line is looked at, so that it does not matter where in the file the evidence is."""
-    firsts = (
-        _first_quoted(lines.data, field.starts, lines.ends, at == columns.label) for at, field in enumerate(fields)
-    )
-    if (line := min(firsts)) < len(lines):
-        raise BadLine(line, QUOTED_FIELD)
-    last = fields[-1] if b"\r" in data else fields[-1].take(slice(0))
-    if (line := _first_joined(last.data, last.starts, last.ends)) < len(last):
-        raise BadLine(line, f"{MIXED_LINE_ENDS}, or pass --format tsv if the CR is part of the text")
-
-
 @inline
 def _is_quoted(data: UInt8Array, start: int, line_end: int, is_label: bool) -> bool:
     """Whether quotes enclose a field as only CSV's would. A text may well be one quotation, or two that touch."""
@@ -93,19 +101,47 @@ def _is_quoted(data: UInt8Array, start: int, line_end: int, is_label: bool) -> b
     return is_label or doubled > touch or find_byte(data, start, at, TAB) < at
 
 
-@kernel
-def _first_quoted(data: UInt8Array, starts: Int64Array, line_ends: Int64Array, is_label: bool) -> int:
-    for line in range(len(starts)):
-        start, end = starts[line], line_ends[line]
-        if start < end and data[start] == QUOTE and _is_quoted(data, start, end, is_label):
-            return line
-    return len(starts)
+@inline
+def _is_blank(data: UInt8Array, at: int, end: int, delimiter: UInt8Array) -> bool:
+    while at < end:
+        is_ignored = data[at] in (SPACE, TAB, CR)
+        for byte in delimiter:
+            is_ignored |= data[at] == byte
+        if not is_ignored:
+            return False
+        at += 1
+    return True
 
 
 @kernel
-def _first_joined(data: UInt8Array, starts: Int64Array, ends: Int64Array) -> int:
-    """The first field in which a carriage return is followed by a tab, as if another row began there."""
-    for line in range(len(starts)):
-        if find_byte(data, find_byte(data, starts[line], ends[line], CR), ends[line], TAB) < ends[line]:
-            return line
-    return len(starts)
+def _find_rows(
+    data: UInt8Array, shape: _Shape, starts: Int64Array, ends: Int64Array, lines: Int64Array
+) -> tuple[int, int, int]:
+    """The good rows, the malformed ones, and the line of the first of those. One pass, while each line is in cache."""
+    width, good, malformed, first_malformed, line, start = len(starts), 0, 0, 0, 0, 0
+    while start < len(data):
+        first_break = find_either(data, start, LF, CR, CR)
+        line_feed = first_break
+        while line_feed < len(data) and data[line_feed] != LF:
+            line_feed = find_either(data, line_feed + 1, LF, CR, CR)
+        end = line_feed
+        while end > first_break and data[end - 1] == CR:
+            end -= 1
+        if shape.checked and first_break < end and find_byte(data, first_break, end, TAB) < end:
+            return good, _JOINED, line
+        at, is_good = start, True
+        for field in range(width):
+            is_last = field == width - 1
+            if shape.checked and at < end and data[at] == QUOTE and _is_quoted(data, at, end, field == shape.label):
+                return good, _QUOTED, line
+            stop = end if is_last and shape.open_ended else find_delimiter(data, at, end, shape.delimiter)
+            starts[field, good], ends[field, good] = at, stop
+            is_good &= stop < end or is_last
+            at = stop + len(shape.delimiter) if stop < end else end
+        if width == 1 or not _is_blank(data, start, end, shape.delimiter):
+            if is_good and _is_blank(data, at, end, shape.delimiter):
+                lines[good], good = line, good + 1
+            else:
+                first_malformed, malformed = first_malformed if malformed else line, malformed + 1
+        line, start = line + 1, line_feed + 1
+    return good, malformed, first_malformed

@@ -17,6 +17,7 @@ from bayesmill.corpus.readers.text.objects import describe_values, rows_of
 from bayesmill.corpus.records.batch import Batch
 
 _BATCH_ROWS = 4096
+_RUN_CHARACTERS = 1 << 20
 _LONGEST_TOKEN = 32  # but for strings
 _NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
 _SEPARATOR = re.compile(r"[ \t\r\n]*(?:,[ \t\r\n]*(?=[^ \t\r\n])|(\]))")
@@ -42,6 +43,7 @@ class _Text:
     def __init__(self, file: BinaryIO, source: Source) -> None:
         self._file, self._source, self._decoder = file, source, Decoder(source)
         self._text, self._at, self._is_whole = "", 0, False
+        self._is_regular = True  # until a run of values fails to be read at once
         self._line = self._column = 0  # of the window's start
         self._decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -60,7 +62,9 @@ class _Text:
 
     def _values(self) -> tuple[list[Any], bool]:
         """Some values that lie whole in the window, and whether the array ends with them."""
-        text, values = self._text, list[Any]()
+        text, values = self._text, self._values_at_once()
+        if values:
+            return values, False
         while len(values) < _BATCH_ROWS:
             try:
                 value, end = self._decode(text, self._at)
@@ -81,6 +85,19 @@ class _Text:
                 return values, True
         return values, False
 
+    def _values_at_once(self) -> list[Any]:
+        """One call is far quicker than one for each value. It fails unless the "}," ends a value of the array."""
+        end = self._text.rfind("},", self._at, self._at + _RUN_CHARACTERS) + 1
+        if end and self._is_regular and (after := _NOT_SPACE.search(self._text, end + 1)):
+            try:
+                values: list[Any] = json.loads(f"[{self._text[self._at : end]}]", strict=False)
+            except (ValueError, RecursionError):
+                self._is_regular = False
+            else:
+                self._at = after.start()
+                return values
+        return []
+
     def _value_or_none(self) -> Any:
         for _ in range(3):
             self._read_more()
@@ -98,7 +115,7 @@ class _Text:
 
     def _read_more(self) -> None:
         self._line, self._column = self._place(self._at)
-        self._text, self._at = self._text[self._at :], 0
+        self._text, self._at, self._is_regular = self._text[self._at :], 0, True
         held = len(self._text) if self._text.isascii() else len(self._text.encode(errors="replace"))
         if held > RECORD_LIMIT:
             raise self._source.error(TOO_LONG, f"line {self._line + 1}")

@@ -1,5 +1,6 @@
 """CSV: fields that may be quoted, and so may hold delimiters and line breaks."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +14,10 @@ from bayesmill.corpus.readers.text.csv_scanner import AMBIGUOUS, FEWEST_SWALLOWE
 from bayesmill.corpus.readers.text.delimited import MIXED_LINE_ENDS, wrong_width
 from bayesmill.corpus.records.batch import Cells, Strings
 from bayesmill.corpus.records.formulas import unguarded
+from bayesmill.corpus.records.strings import coded
 
-_MANY_SWALLOWED = 10
+_MANY_SWALLOWED = 20
+_ID = re.compile(r"[-\w]{0,40}\d[-\w]{0,40}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,10 @@ class Quoted:
                     r"the \" in this row may be a quote within a field, or the field's end: pass --quoting backslash "
                     "if Spark wrote the file, or else --quoting double",
                 )
-            suspects = np.flatnonzero(records.swallowed >= FEWEST_SWALLOWED).tolist() * (
-                loose or self.quoting == "auto"
+            row = (
+                self._swallowing(data, records, fields, finished, columns) if loose or self.quoting == "auto" else None
             )
-            found = (row for row in suspects if self._holds_rows(_record(data, records, row, finished), columns))
-            if (row := next(found, None)) is None:
+            if row is None:
                 return records, fields, finished
             if not loose:
                 raise BadLine(
@@ -78,12 +80,20 @@ class Quoted:
                 )
             strays.append(int(records.starts[row]))
 
-    def _holds_rows(self, record: bytes, columns: Columns) -> bool:
-        """Verse has a comma in each line too, but seldom the same words before it."""
-        rows = [line.strip().split(self.delimiter.encode()) for line in record.split(b"\n")]
-        key = columns.label if columns.label is not None and columns.label < columns.width else 0
-        keys = [row[key] for row in rows if len(row) == columns.width]
-        return len(keys) > _MANY_SWALLOWED or len(set(keys)) < len(keys)
+    def _swallowing(self, data: bytes, records: Records, fields: Strings, end: int, columns: Columns) -> int | None:
+        """The first record that holds rows. Verse and prose may have a comma in each line too, but no label."""
+        suspects = np.flatnonzero(records.swallowed >= FEWEST_SWALLOWED).tolist()
+        others = [at for at in range(columns.width) if at not in columns.text] or [0]
+        key = columns.label if columns.label in others else others[0]
+        firsts = records.first_fields[records.widths >= columns.width] if suspects else records.first_fields[:0]
+        labels = {label.strip() for label in coded(fields.take(firsts + key)).names}
+        for row in suspects:
+            lines = _record(data, records, row, end).decode().split("\n")[1:]
+            keys = [cells[key].strip() for line in lines if len(cells := line.split(self.delimiter)) == columns.width]
+            are_labels = 2 * sum(map(labels.__contains__, keys)) >= len(keys)
+            if are_labels or sum(map(bool, map(_ID.fullmatch, keys))) >= max(_MANY_SWALLOWED, 0.9 * len(keys)):
+                return int(row)
+        return None
 
     def _dialect(self, width: int, loose: bool, open_ended: bool) -> Dialect:
         doubled, backslash = self.quoting != "backslash", self.quoting != "double"
