@@ -26,8 +26,7 @@ class Prediction(NamedTuple):
     probability: float
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(NamedTuple):
     """The results for some consecutive records of a batch."""
 
     rows: slice
