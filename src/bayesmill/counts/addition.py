@@ -10,8 +10,10 @@ from bayesmill.corpus.records.strings import COPY_PADDING, copy_string
 from bayesmill.counts.cells import CountArrays
 from bayesmill.counts.counter import Counter, CountPlan
 from bayesmill.counts.counts import CORRECTIONS, Counts, fold_columns, joint_sketch
+from bayesmill.counts.examples import ExampleCollector, Examples
 from bayesmill.counts.matrix import CountMatrix
-from bayesmill.counts.sample import Sample, Sampler
+from bayesmill.counts.sample import Sample
+from bayesmill.counts.sampler import Sampler
 from bayesmill.kernel import Int64Array, inline, kernel
 
 _NO_CLASS = 1 << 31
@@ -21,14 +23,15 @@ class Total:
     """Parts of like size are merged with each other, so many small parts cost little more than a few large ones."""
 
     def __init__(self, first: Counts | None = None) -> None:
-        self._sampler = Sampler()
+        self._sampler, self._examples = Sampler(), ExampleCollector()
         self._parts: list[Counts] = []  # each over twice as large as the next
         if first:
             self.add(first)
 
     def add(self, counts: Counts) -> None:
         self._sampler.add_sample(counts.sample)
-        counts = replace(counts, sample=Sample.empty())
+        self._examples.add_examples(counts.examples)
+        counts = replace(counts, sample=Sample.empty(), examples=Examples())
         while self._parts and len(self._parts[-1].classes) <= 2 * len(counts.classes):
             counts = _merged(self._parts.pop(), counts)
         self._parts.append(counts)
@@ -37,7 +40,7 @@ class Total:
         counts = self._parts.pop() if self._parts else Counter(CountPlan()).finish()
         while self._parts:
             counts = _merged(self._parts.pop(), counts)
-        return replace(counts, sample=self._sampler.finish())
+        return replace(counts, sample=self._sampler.finish(), examples=self._examples.finish())
 
 
 def add_up(parts: Iterable[Counts]) -> Counts:

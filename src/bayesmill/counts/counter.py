@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Batch, Coded
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts.cells import LABEL_MASK, Postings
 from bayesmill.counts.counts import CORRECTIONS, REPEATS, UNIT, UNLABELLED, Counts, joint_sketch
-from bayesmill.counts.sample import Sampler
+from bayesmill.counts.examples import ExampleCollector
+from bayesmill.counts.sampler import Sampler
 from bayesmill.counts.table import CellTable
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Bags, Norm, Run, Vocabulary, Weighting, batch_runs, projected
@@ -23,7 +24,7 @@ class CountPlan:
 
     analyzer: Analyzer = field(default_factory=Analyzer)
     weighting: Weighting = Weighting()
-    samples: bool = False
+    samples: bool = False  # gather the tuning sample and the examples
     max_cells: int | None = None  # applied by the engine, once the counts are complete
     vocabulary: Vocabulary | None = None  # count these features alone, times their importance, then normalised
     norm: Norm = Norm()
@@ -40,7 +41,7 @@ class Counter:
     def __init__(self, plan: CountPlan, jobs: int = 1) -> None:
         self._plan = plan
         self._table = CellTable(jobs)
-        self._sampler = Sampler()
+        self._sampler, self._examples = Sampler(), ExampleCollector()
         self._lock = threading.Lock()  # over the three below
         self._numbers: dict[str, int] = {}
         self._totals = np.zeros((2, CORRECTIONS * plan.folds), np.int64)  # each column's documents and weight
@@ -65,7 +66,7 @@ class Counter:
         for run in batch_runs(batch, self._plan.analyzer, self._plan.weighting):
             rows = run.rows
             if batch.vectors is None:
-                self._add_texts(run, labels.take(rows), folds[rows], weights[rows])
+                self._add_texts(run, batch.texts.take(rows), labels.take(rows), folds[rows], weights[rows])
             own = postings.take(slice(*postings.documents.searchsorted((rows.start, rows.stop))))
             self._table.add_run(self._restricted(run), own._replace(documents=own.documents - rows.start), scales[rows])
             del run  # the next run then takes its memory
@@ -84,8 +85,8 @@ class Counter:
             corrections = both.regroup(np.maximum(columns - width, -1), folds * CORRECTIONS)
         else:
             matrix, corrections = arrays.matrix(totals[:, :width]), None
-        rest = {"sample": self._sampler.finish(), "sketch": self._sketch, "corrections": corrections, "folds": folds}
-        return Counts.of(labels, arrays.keys, arrays.strings(), matrix, **rest)
+        texts = {"sample": self._sampler.finish(), "examples": self._examples.finish(), "sketch": self._sketch}
+        return Counts.of(labels, arrays.keys, arrays.strings(), matrix, corrections=corrections, folds=folds, **texts)
 
     def _label_numbers(self, labels: Coded) -> Int64Array:
         """For each of the names that occur."""
@@ -104,13 +105,14 @@ class Counter:
                 self._totals = np.pad(self._totals, ((0, 0), (0, width)))
         return numbers
 
-    def _add_texts(self, run: Run, labels: Coded, folds: IntArray, weights: Int64Array) -> None:
+    def _add_texts(self, run: Run, raw: Strings, labels: Coded, folds: IntArray, weights: Int64Array) -> None:
         texts = run.tokens.texts()
         hashes = content_hashes(texts)
         with self._lock:
             self._sketch = joint_sketch(self._sketch, hashes)
         if self._plan.samples:
             self._sampler.add(run.tokens, texts, hashes, labels, folds, weights)
+            self._examples.add(texts, raw.ends - raw.starts, hashes, labels, folds, weights)
 
     def _restricted(self, run: Run) -> Run:
         if self._plan.vocabulary is None:

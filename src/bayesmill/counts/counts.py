@@ -4,8 +4,9 @@ A document adds to the class of each of its labels. Sums over the classes then m
 repeat those with several. So those two kinds, and only they, also add to two columns of `corrections`.
 """
 
+import dataclasses
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,8 +17,10 @@ from bayesmill.corpus.records.batch import Strings, positions
 from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import sparse
 from bayesmill.counts.cells import CountArrays
+from bayesmill.counts.examples import Examples
 from bayesmill.counts.matrix import CountMatrix
 from bayesmill.counts.sample import Sample, Stratum
+from bayesmill.counts.sampler import regrouped
 from bayesmill.errors import BayesmillError
 from bayesmill.features import are_phrases
 from bayesmill.kernel import Array, BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
@@ -46,8 +49,9 @@ class Counts:
     documents: Int64Array
     class_documents: Int64Array
     class_weight: Int64Array  # the documents' summed weights, in UNITs
-    sample: Sample
+    sample: Sample  # to tune on
     sketch: UInt64Array  # the smallest distinct hashes of the documents' tokens, sorted
+    examples: Examples = dataclasses.field(default_factory=Examples)  # to learn from
     corrections: CountMatrix | None = None  # None where every document has one label
     folds: int = 1
     budget_threshold: int = 1  # features in fewer documents were dropped to fit a budget of cells
@@ -137,14 +141,15 @@ class Counts:
         renamed = [new_labels.get(label, label) for label in self.labels]
         labels = tuple(sorted(set(renamed)))
         classes = fold_columns(np.arange(self.folds), positions(renamed, labels), len(labels))
-        sample = self.sample.regroup(
-            [Stratum(fold, tuple(sorted({new_labels.get(n, n) for n in own}))) for fold, own in self.sample.strata]
-        )
+        texts = self._regrouped(lambda s: Stratum(s.fold, tuple(sorted({new_labels.get(n, n) for n in s.labels}))))
         matrix = self.matrix.regroup(classes, self.folds * len(labels))
-        return self._with(matrix, self.corrections, labels=labels, sample=sample)
+        return self._with(matrix, self.corrections, labels=labels, **texts)
 
     def without_fold(self, fold: int) -> Self:
-        """What counting the documents of the other folds, as one, would give. Only the sketch is lost."""
+        """What counting the documents of the other folds, as one, would give. The sketch is lost.
+
+        All the folds have shared one budget of examples.
+        """
         new_folds = np.where(np.arange(self.folds) == fold, -1, 0)
         is_left = self.class_documents.reshape(self.folds, -1)[new_folds == 0].any(axis=0)
         labels = tuple(label for label, left in zip(self.labels, is_left.tolist(), strict=True) if left)
@@ -160,9 +165,9 @@ class Counts:
             labels=labels,
             keys=self.keys[rows],
             names=self.names.take(rows),
-            sample=self.sample.regroup([None if s.fold == fold else Stratum(0, s.labels) for s in self.sample.strata]),
             sketch=self.sketch[:0],
             folds=1,
+            **self._regrouped(lambda stratum: None if stratum.fold == fold else stratum._replace(fold=0)),
         )
 
     def partition(self, parts: int) -> Iterator[Self]:
@@ -174,7 +179,11 @@ class Counts:
 
     def features_alone(self) -> Self:
         corrections = self.corrections and self.corrections.without_totals()
-        return self._with(self.matrix.without_totals(), corrections, sample=Sample.empty(), sketch=self.sketch[:0])
+        texts = {"sample": Sample.empty(), "examples": Examples(), "sketch": self.sketch[:0]}
+        return self._with(self.matrix.without_totals(), corrections, **texts)
+
+    def _regrouped(self, new_stratum: Callable[[Stratum], Stratum | None]) -> dict[str, Any]:
+        return {"sample": regrouped(self.sample, new_stratum), "examples": self.examples.regroup(new_stratum)}
 
     def _with(self, matrix: CountMatrix, corrections: CountMatrix | None, **changes: Any) -> Self:
         changes.update(zip(_MATRIX_FIELDS, matrix, strict=True), corrections=corrections)
@@ -184,6 +193,7 @@ class Counts:
         """All but the labels and the number of folds."""
         arrays = {name: getattr(self, name) for name in (*_MATRIX_FIELDS, "keys", "sketch")}
         arrays |= prefixed("sample", self.sample.to_arrays(self.labels))
+        arrays |= prefixed("examples", self.examples.to_arrays(self.labels))
         arrays |= prefixed("corrections", self.corrections._asdict() if self.corrections else {})
         return {**arrays, "names": as_lines(self.names).data}
 
@@ -198,6 +208,7 @@ class Counts:
             of_lines(sparse.checked(arrays["names"], np.uint8), len(keys)),
             *CountMatrix.from_arrays(cells, len(keys), folds * len(labels)),
             sample=Sample.from_arrays(labels, section("sample", arrays), folds),
+            examples=Examples.from_arrays(labels, section("examples", arrays), folds),
             sketch=sparse.checked(arrays["sketch"], np.uint64),
             corrections=CountMatrix.from_arrays(corrections, len(keys), folds * CORRECTIONS) if corrections else None,
             folds=folds,

@@ -1,38 +1,24 @@
-"""The documents that `auto` tunes itself on: a sample that is the same however the corpus is cut or ordered.
+"""Some documents of a corpus, as tokens with their labels. The tuning sample and the examples are both of this type."""
 
-Every document has a priority that its near-copies share. A document stays while those before it fit the budget, or
-those of its class fit a quota. Both rules only ever drop more as documents and classes are added, so samples merge.
-"""
-
-import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Coded, Strings, positions
-from bayesmill.corpus.records.strings import as_lines, concatenate, of_lines, order_with_ties
+from bayesmill.corpus.records.strings import as_lines, coded, of_lines
 from bayesmill.counts import sparse
-from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt64Array, inline, kernel, load_word, mix
-from bayesmill.text import Tokens
-from bayesmill.text.keys import GOLDEN, extend_key
-
-BUDGET = 24 << 20  # bytes of text
-DOCUMENT_COST = 400  # what a document costs besides its bytes, so that short ones are limited in number too
-LONGEST_TEXT = 1 << 20
-_QUOTA_DIVISOR = 2  # a class's quota is its equal share of half the budget
-_SIGNED_TOKENS = 128
-_ONES = np.uint64(0x0101010101010101)
-_LAST = np.iinfo(np.uint64).max
+from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt8Array, UInt64Array, kernel, prefetch
 
 _ITEM = np.dtype([("priority", "u8"), ("hash", "u8"), ("stratum", "i8"), ("copies", "i8"), ("weight", "i8")])
-# By fold and label, the last priority that could stay. None stands for the documents with no label or several.
-Cutoffs: TypeAlias = dict[tuple[int, str | None], int]
+_PRIORITY, _HASH, _STRATUM, _COPIES, _WEIGHT = range(5)  # the same fields, as kernels see them
+_AHEAD = 12  # items
+_LAST = np.uint64(np.iinfo(np.uint64).max)
 
 
 class Stratum(NamedTuple):
-    """The documents of one fold that have the same labels. Each fold has a budget, and each single label a quota."""
+    """The documents of one fold that have the same labels."""
 
     fold: int
     labels: tuple[str, ...]  # sorted
@@ -50,11 +36,29 @@ class Sample:
     def empty(cls) -> Self:
         return cls((), np.empty(0, _ITEM), Strings.of([]))
 
+    @classmethod
+    def of(
+        cls,
+        texts: Strings,
+        priorities: UInt64Array,
+        hashes: UInt64Array,
+        labels: Coded,
+        folds: IntArray,
+        weights: Int64Array,
+    ) -> Self:
+        """Some records as they come, with a copy of their texts. `merged` sorts them and joins equal ones."""
+        items = np.empty(len(texts), _ITEM)
+        strata, items["stratum"] = _strata(labels, folds)
+        items["priority"], items["hash"], items["copies"], items["weight"] = priorities, hashes, 1, weights
+        return cls(strata, items, as_lines(texts))
+
     def __len__(self) -> int:
         return len(self.items)
 
     def take(self, rows: Array) -> Self:
-        return type(self)(self.strata, self.items[rows], self.texts.take(rows))
+        return type(self)(
+            self.strata, self.items.take(np.flatnonzero(rows) if rows.dtype == bool else rows), self.texts.take(rows)
+        )
 
     def labels(self) -> Coded:
         """Each item's list of labels."""
@@ -64,10 +68,11 @@ class Sample:
         """Where each item has one label, its place among `labels`."""
         return positions([own[0] for _, own in self.strata], labels).take(self.items["stratum"])
 
-    def regroup(self, new_strata: Sequence[Stratum | None]) -> "Sample":
-        """With the items of stratum s moved to `new_strata[s]`, or left out for None."""
-        kept = self.take(np.array([stratum is not None for stratum in new_strata], bool)[self.items["stratum"]])
-        return _merge([replace(kept, strata=tuple(stratum or Stratum(0, ()) for stratum in new_strata))])[0]
+    def moved(self, new_stratum: Callable[[Stratum], Stratum | None]) -> Self:
+        """With each item in another stratum, or left out for None. Some may then be equal, or out of order."""
+        strata = list(map(new_stratum, self.strata))
+        kept = self if all(strata) else self.take(np.array(list(map(bool, strata)))[self.items["stratum"]])
+        return type(self)(tuple(stratum or Stratum(0, ()) for stratum in strata), kept.items, kept.texts)
 
     def to_arrays(self, labels: Sequence[str]) -> dict[str, Array]:
         """Each item has its fold, and the classes from `class_starts[i]` up to `class_starts[i + 1]`."""
@@ -97,7 +102,7 @@ class Sample:
 _STORED = "priority", "hash", "copies", "weight"
 
 
-def _only_codes(labels: Coded) -> IntArray:
+def only_codes(labels: Coded) -> IntArray:
     """The code of each record that has one label, and `len(labels.names)` for the others."""
     if labels.starts is None:
         return labels.codes
@@ -107,140 +112,111 @@ def _only_codes(labels: Coded) -> IntArray:
 
 def _strata(labels: Coded, folds: IntArray) -> tuple[tuple[Stratum, ...], Int64Array]:
     """The strata of some records, not all distinct, and each record's place among them."""
-    codes, width = _only_codes(labels), len(labels.names) + 1
-    is_single, places = codes < len(labels.names), np.empty(len(codes), np.int64)
-    pairs, places[is_single] = np.unique((folds * width + codes)[is_single], return_inverse=True)
-    others = np.flatnonzero(~is_single)
-    places[others] = len(pairs) + np.arange(len(others))
-    lists = zip(folds[others].tolist(), labels.take(others).lists(), strict=True)
-    singles = (Stratum(pair // width, (labels.names[pair % width],)) for pair in pairs.tolist())
-    return (*singles, *(Stratum(fold, tuple(sorted(set(own)))) for fold, own in lists)), places
+    if labels.starts is None:
+        codes, width = labels.codes, len(labels.names)
+    else:  # equal lists are equal bytes
+        own, starts = np.ascontiguousarray(labels.codes), labels.starts * labels.codes.itemsize
+        lists = coded(Strings(own.view(np.uint8), starts[:-1], starts[1:]))
+        codes, width = lists.codes, len(lists.names)
+    pairs, records = folds.astype(np.int64) * width + codes, np.full((int(folds.max(initial=0)) + 1) * width, -1)
+    records[pairs] = np.arange(len(pairs))
+    found = records[records >= 0]
+    strata = zip(folds[found].tolist(), labels.take(found).lists(), strict=True)
+    return tuple(Stratum(fold, tuple(sorted(set(own)))) for fold, own in strata), np.cumsum(records >= 0)[pairs] - 1
 
 
-class Sampler:
-    """Collects candidates from any number of threads, and thins them out now and then."""
+def merged(parts: Sequence[Sample], last: np.uint64 = _LAST) -> Sample:
+    """The items of all the parts up to a priority, by priority, hash and stratum. Copies become one item."""
+    rows = [np.flatnonzero(part.items["priority"] <= last) for part in parts]
+    bounds = np.cumsum([0, *map(len, rows)]).tolist()
+    spans = list(map(slice, bounds, bounds[1:]))
+    present = [np.flatnonzero(np.bincount(part.items["stratum"][own])) for part, own in zip(parts, rows, strict=True)]
+    strata = sorted({part.strata[code] for part, codes in zip(parts, present, strict=True) for code in codes.tolist()})
+    numbers = {stratum: number for number, stratum in enumerate(strata)}
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._parts: list[Sample] = []
-        self._cost, self._cost_limit = 0, 2 * BUDGET
-        self._cutoffs: Cutoffs = {}
+    priorities, hashes = np.empty((2, bounds[-1]), np.uint64)
+    codes, lengths = np.empty((2, bounds[-1]), np.int32)
+    for part, own, span in zip(parts, rows, spans, strict=True):
+        priorities[span], hashes[span] = part.items["priority"][own], part.items["hash"][own]
+        new_codes = np.array([numbers.get(stratum, -1) for stratum in part.strata], np.int32)
+        codes[span], lengths[span] = new_codes[part.items["stratum"][own]], (part.texts.ends - part.texts.starts)[own]
+    order, is_first = _sorted(priorities, hashes, codes)
+    places = priorities.view(np.int64)  # whose memory is free now
+    places[order] = np.cumsum(is_first) - 1
+    ends = np.append(0, lengths[order[is_first]]).cumsum()
 
-    def add(
-        self, tokens: Tokens, texts: Strings, hashes: UInt64Array, labels: Coded, folds: IntArray, weights: Int64Array
-    ) -> None:
-        """A record's labels must be distinct."""
-        priorities = np.empty(len(texts), np.uint64)
-        _prioritise(tokens, hashes, priorities)
-        known, names = self._cutoffs, [*labels.names, None]
-        cutoffs = [[known.get((fold, name), _LAST) for name in names] for fold in range(folds.max() + 1)]
-        may_stay = priorities <= np.array(cutoffs, np.uint64)[folds, _only_codes(labels)]
-        rows = np.flatnonzero(may_stay & (texts.ends - texts.starts <= LONGEST_TEXT))
-        items = np.ones(len(rows), _ITEM)
-        strata, items["stratum"] = _strata(labels.take(rows), folds[rows])
-        items["priority"], items["hash"], items["weight"] = priorities[rows], hashes[rows], weights[rows]
-        self.add_sample(Sample(strata, items, as_lines(texts.take(rows))))
-
-    def add_sample(self, sample: Sample) -> None:
-        if not len(sample):
-            return
-        with self._lock:
-            self._parts.append(sample)
-            self._cost += int(_costs(sample.texts).sum())
-            if self._cost > self._cost_limit:
-                merged, self._cutoffs = _merge(self._parts)
-                self._parts, self._cost = [merged], int(_costs(merged.texts).sum())
-                self._cost_limit = self._cost + max(self._cost, BUDGET)
-
-    def finish(self) -> Sample:
-        return _merge(self._parts)[0] if self._parts else Sample.empty()
+    items, data = np.zeros(len(ends) - 1, _ITEM), np.empty(ends[-1], np.uint8)
+    for part, own, span in zip(parts, rows, spans, strict=True):
+        texts = part.texts
+        _place(_table(part.items), texts.data, texts.starts, own, codes[span], places[span], _table(items), data, ends)
+    return Sample(tuple(strata), items, Strings(data, ends[:-1], ends[1:]))
 
 
-def _merge(parts: Sequence[Sample]) -> tuple[Sample, Cutoffs]:
-    """One sample of all the parts, and its cutoffs."""
-    present = [np.flatnonzero(np.bincount(part.items["stratum"])).tolist() for part in parts]
-    strata = sorted({part.strata[code] for part, codes in zip(parts, present, strict=True) for code in codes})
-    items = np.concatenate([part.items for part in parts])
-    items["stratum"] = np.concatenate([positions(part.strata, strata)[part.items["stratum"]] for part in parts])
-    order = _by_priority(items)
-    items, distinct = items.take(order), np.ones(len(order), bool)
-    distinct[1:] = (items["hash"][1:] != items["hash"][:-1]) | (items["stratum"][1:] != items["stratum"][:-1])
-    firsts = np.flatnonzero(distinct)
-    for field in ("copies", "weight"):
-        items[field][firsts] = np.add.reduceat(items[field], firsts)
-    items, order = items.take(firsts), order[firsts]
-
-    costs = np.concatenate([_costs(part.texts) for part in parts])[order]
-    stays, cutoffs = _thin(items, costs, strata)
-    is_source = np.zeros(len(distinct), bool)
-    is_source[order[stays]] = True
-    sources = np.split(is_source, np.cumsum([len(part) for part in parts[:-1]]))
-    texts = concatenate([as_lines(part.texts.take(own)) for part, own in zip(parts, sources, strict=True)])
-    return Sample(tuple(strata), items.compress(stays), texts.take(np.cumsum(is_source)[order[stays]] - 1)), cutoffs
+def _sorted(priorities: UInt64Array, hashes: UInt64Array, strata: IntArray) -> tuple[Int64Array, BoolArray]:
+    """The order, and which items in it are no copy of the one before. Sorting by one number is many times as fast."""
+    order, is_first = np.argsort(priorities), np.ones(len(priorities), bool)
+    is_mixed = np.zeros(len(order), bool)
+    if _mark(order, priorities, hashes, strata, is_first.view(np.uint8), is_mixed.view(np.uint8)):
+        rest = order[is_mixed]
+        order[is_mixed] = rest[np.lexsort((strata[rest], hashes[rest], priorities[rest]))]
+        _mark(order, priorities, hashes, strata, is_first.view(np.uint8), is_mixed.view(np.uint8))
+    return order, is_first
 
 
-def _by_priority(items: Array) -> Array:
-    """Then by hash and stratum. Sorting by one number is many times as fast, and leaves few ties."""
-    order, tied = order_with_ties(items["priority"])
-    rest = items.take(order[tied])
-    order[tied] = order[tied][np.lexsort((rest["stratum"], rest["hash"], rest["priority"]))]
-    return order
-
-
-def _thin(items: Array, costs: Int64Array, strata: Sequence[Stratum]) -> tuple[BoolArray, Cutoffs]:
-    """Which of the sorted items stay, and the last priorities that still could."""
-    own, folds = items["stratum"], np.array([stratum.fold for stratum in strata], np.int64)
-    is_single = np.array([len(stratum.labels) == 1 for stratum in strata], bool)
-    classes = np.bincount(folds, is_single).astype(np.int64).clip(1)
-    quotas = np.maximum(BUDGET // (_QUOTA_DIVISOR * classes), 1)[folds] * is_single
-    stays, lasts = np.zeros(len(items), bool), []
-    for pool_of, limits in ((folds, BUDGET), (np.arange(len(strata)), quotas[own])):
-        spent, last = _sums_before(pool_of[own], costs), np.full(pool_of.max(initial=0) + 1, _LAST, np.uint64)
-        filling = items.compress((spent < limits) & (spent + costs >= limits))
-        last[pool_of[filling["stratum"]]] = filling["priority"]
-        stays |= spent < limits
-        lasts.append(last.tolist())
-    of_fold, of_stratum = lasts
-    cutoffs: Cutoffs = {(fold, None): last for fold, last in enumerate(of_fold)}
-    for (fold, labels), last in zip(strata, of_stratum, strict=False):
-        if len(labels) == 1:
-            cutoffs[fold, labels[0]] = max(last, of_fold[fold])
-    return stays, cutoffs
-
-
-def _costs(texts: Strings) -> Array:
-    costs: Array = texts.ends - texts.starts + DOCUMENT_COST
-    return costs
-
-
-def _sums_before(groups: Array, values: Array) -> Array:
-    """For each item, the sum of the values of the earlier items in its group."""
-    order = np.argsort(groups.astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")  # narrow: a radix sort
-    before = np.cumsum(values[order]) - values[order]
-    sums: Array = np.empty_like(before)
-    sums[order] = before - before[groups[order].searchsorted(groups[order])]
-    return sums
+def _table(items: Array) -> Int64Array:
+    return items.view(np.int64).reshape(-1, _ITEM.itemsize // 8)
 
 
 @kernel
-def _prioritise(tokens: Tokens, hashes: Array, priorities: Array) -> None:
-    """Two MinHashes of the opening bigrams. Tokens that look like ids are passed over: copies differ in those."""
-    for document in range(len(hashes)):
-        first = tokens.documents[document]
-        least = other = previous = np.uint64(_LAST)
-        for token in range(first, min(first + _SIGNED_TOKENS, tokens.documents[document + 1])):
-            if has_digit(tokens, token):
-                continue
-            bigram, previous = extend_key(previous, tokens.keys[token]), tokens.keys[token]
-            least, other = min(least, bigram), min(other, bigram * GOLDEN)
-        priorities[document] = hashes[document] if least == np.uint64(_LAST) else mix(mix(least) + other)
+def _mark(
+    order: Int64Array,
+    priorities: UInt64Array,
+    hashes: UInt64Array,
+    strata: IntArray,
+    is_first: UInt8Array,
+    is_mixed: UInt8Array,
+) -> int:
+    """Marks the items whose priority an unequal item has too, and returns how many there are."""
+    marked = unmarked = 0
+    for place in range(1, len(order)):
+        prefetch(priorities, order[min(place + _AHEAD, len(order) - 1)])
+        item, before = order[place], order[place - 1]
+        if priorities[item] != priorities[before]:
+            unmarked = place
+            continue
+        is_first[place] = hashes[item] != hashes[before] or strata[item] != strata[before]
+        if is_first[place] or is_mixed[place - 1]:
+            for tied in range(unmarked, place + 1):
+                is_mixed[tied] = 1
+            marked, unmarked = marked + place + 1 - unmarked, place + 1
+    return marked
 
 
-@inline
-def has_digit(tokens: Tokens, token: int) -> bool:
-    """Among a token's first eight bytes, all at once: a digit's distance from "0" borrows when 10 is taken from it."""
-    start = int(np.int64(tokens.starts[token]))
-    length = tokens.starts[token + 1] - start - 1
-    distances = load_word(tokens.text, start) ^ _ONES * np.uint64(48)
-    distances |= ~np.uint64(0) << np.uint64(8 * min(length, 8) - 1) << np.uint64(1)  # the bytes past its end
-    return bool((distances - _ONES * np.uint64(10)) & ~distances & _ONES * np.uint64(128))
+@kernel
+def _place(
+    source: Int64Array,
+    source_data: UInt8Array,
+    source_starts: Int64Array,
+    rows: Int64Array,
+    strata: IntArray,
+    places: Int64Array,
+    items: Int64Array,
+    data: UInt8Array,
+    bounds: Int64Array,
+) -> None:
+    """Adds some rows of a part to the items at their places. The first copy brings its text."""
+    for index in range(len(rows)):
+        far, near = places[min(index + 2 * _AHEAD, len(rows) - 1)], places[min(index + _AHEAD, len(rows) - 1)]
+        prefetch(bounds, far)
+        prefetch(items[near], _COPIES)
+        prefetch(data, bounds[near])
+        prefetch(data, bounds[near + 1])
+        row, place = rows[index], places[index]
+        if not items[place, _COPIES]:
+            items[place, _PRIORITY], items[place, _HASH] = source[row, _PRIORITY], source[row, _HASH]
+            items[place, _STRATUM] = strata[index]
+            start, at = np.uint64(source_starts[row]), np.uint64(bounds[place])
+            for step in range(np.uint64(bounds[place + 1] - bounds[place])):
+                data[at + step] = source_data[start + step]
+        items[place, _COPIES] += source[row, _COPIES]
+        items[place, _WEIGHT] += source[row, _WEIGHT]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayesmill.counts import Counts, sparse
+from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
 from bayesmill.model.labels import LABEL_TYPES
 from bayesmill.model.model import Model
@@ -49,11 +50,6 @@ def _check_settings(settings: Mapping[str, Any]) -> None:
 
 def _check_counts(counts: Counts, model: Model) -> None:
     """These hold for the counts of a whole corpus, though not for the parts that a cluster passes around."""
-    sampled = counts.sample.labels()
-    assert sampled.starts is not None
-    lengths = np.diff(sampled.starts)
-    copies = np.bincount(sampled.codes, np.repeat(counts.sample.items["copies"], lengths), len(sampled.names))
-    documents = dict(zip(counts.labels, counts.class_documents.tolist(), strict=True))
     if not (
         list(counts.labels) == sorted(counts.labels)
         and np.array_equal(counts.class_documents, model.class_documents)
@@ -61,7 +57,19 @@ def _check_counts(counts: Counts, model: Model) -> None:
         and sparse.rises(counts.keys)
         and sparse.rises(counts.sketch)
         and (counts.documents <= counts.class_documents[counts.classes]).all()
-        and all(documents[label] >= size for label, size in zip(sampled.names, copies, strict=True))
-        and (counts.corrections or ((lengths == 1).all() and sparse.rises(counts.starts)))
+        and (counts.corrections or sparse.rises(counts.starts))
+        and all(_is_part_of(sample, counts) for sample in (counts.sample, counts.examples.sample()))
+        and counts.examples.is_complete
     ):
         raise ValueError("its counts do not fit together")
+
+
+def _is_part_of(sample: Sample, counts: Counts) -> bool:
+    sampled = sample.labels()
+    assert sampled.starts is not None
+    lengths = np.diff(sampled.starts)
+    copies = np.bincount(sampled.codes, np.repeat(sample.items["copies"], lengths), len(sampled.names))
+    documents = dict(zip(counts.labels, counts.class_documents.tolist(), strict=True))
+    return bool(counts.corrections or (lengths == 1).all()) and all(
+        documents[label] >= size for label, size in zip(sampled.names, copies, strict=True)
+    )

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from bayesmill.counts.counts import prefixed
+from bayesmill.counts.examples import Examples
 from bayesmill.kernel import Array
 
 
@@ -17,3 +19,5 @@ def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None
         arrays["counts.sample.classes"] = classes
         arrays["counts.sample.class_starts"] = np.arange(len(classes) + 1, dtype=np.int64)
         arrays["counts.sample.fold"] = np.zeros(len(classes), np.int64)
+    if "counts.keys" in arrays:
+        arrays |= prefixed("counts.examples", Examples().to_arrays(()))

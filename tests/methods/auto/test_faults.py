@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bayesmill import Classifier
-from bayesmill.counts import memory, sample
+from bayesmill.counts import memory, sampler
 from bayesmill.errors import BayesmillError
 from bayesmill.methods.auto import METHOD, narrowing
 from bayesmill.methods.auto.documents import hold_out
@@ -101,7 +101,7 @@ def test_trying_some_of_the_classes_tunes_as_well_as_trying_all(invent, monkeypa
 
 
 def test_the_work_of_tuning_does_not_grow_with_the_corpus(invent, count, monkeypatch):
-    monkeypatch.setattr(sample, "BUDGET", 200_000)
+    monkeypatch.setattr(sampler, "BUDGET", 200_000)
     small, large = (len(hold_out(*count(*invent(size))).documents.rows) for size in (1000, 10_000))
     assert large < 1.2 * small
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bayesmill import Classifier
-from bayesmill.counts import sample
+from bayesmill.counts import sampler
 from benchmarks.accuracy import Labelled, measure
 
 
@@ -35,7 +35,7 @@ def test_the_estimate_is_close_to_the_accuracy_on_new_texts(invent):
 
 def test_the_estimate_weighs_classes_as_the_corpus_does_not_as_the_sample(skewed, monkeypatch):
     whole = Classifier().fit(*skewed).inspect()["findings"]["estimated_accuracy"]
-    monkeypatch.setattr(sample, "BUDGET", 400_000)
+    monkeypatch.setattr(sampler, "BUDGET", 400_000)
     assert Classifier().fit(*skewed).inspect()["findings"]["estimated_accuracy"] == pytest.approx(whole, abs=0.02)
 
 
@@ -44,9 +44,9 @@ def test_labels_that_are_noise_give_no_confidence(invent):
     assert classifier.predict_proba(invent(500, 2, signal=0, seed=1)[0]).max(axis=1).mean() < 0.57
 
 
-@pytest.mark.parametrize("budget", [sample.BUDGET, 100_000])
+@pytest.mark.parametrize("budget", [sampler.BUDGET, 100_000])
 def test_order_threads_updates_and_merges_give_the_same_file(budget, invent, tmp_path, monkeypatch):
-    monkeypatch.setattr(sample, "BUDGET", budget)
+    monkeypatch.setattr(sampler, "BUDGET", budget)
     texts, labels = invent(1200, 4)
     whole = saved(Classifier(updatable=True, jobs=1).fit(texts, labels), tmp_path)
     labels, texts = map(list, zip(*sorted(zip(labels, texts, strict=True)), strict=True))

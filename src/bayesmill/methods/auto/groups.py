@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesmill.counts.sample import has_digit
+from bayesmill.counts.sampler import has_digit
 from bayesmill.features import Bags, Projection, Run
 from bayesmill.kernel import Array, kernel, mix
 from bayesmill.text import Tokens

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
-from bayesmill.counts import UNIT, Counter, CountPlan, Counts, add_up, sample
+from bayesmill.counts import UNIT, Counter, CountPlan, Counts, add_up, sampler
 
 WORDS = ["".join(random.Random(word).choices("abcdefghijklmnop", k=5)) for word in range(300)]
 
 
 @pytest.fixture(autouse=True)
 def small_budget(monkeypatch):
-    monkeypatch.setattr(sample, "BUDGET", 20_000)
+    monkeypatch.setattr(sampler, "BUDGET", 20_000)
 
 
 def records(seed, size=600):
@@ -41,9 +41,9 @@ def listed(counts):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_it_keeps_what_fits_the_budget_or_the_class_quota(seed, monkeypatch):
-    rows, budget = records(seed), sample.BUDGET
+    rows, budget = records(seed), sampler.BUDGET
     kept = listed(count(rows))
-    monkeypatch.setattr(sample, "BUDGET", 1 << 40)
+    monkeypatch.setattr(sampler, "BUDGET", 1 << 40)
     everything = listed(count(rows))
     assert {(text, label): (copies, weight) for _, _, label, copies, weight, text in everything} == {
         row: (copies, copies * UNIT) for row, copies in Tally(rows).items()
@@ -52,7 +52,7 @@ def test_it_keeps_what_fits_the_budget_or_the_class_quota(seed, monkeypatch):
     for item in sorted(everything):
         if spent.total() < budget or spent[item[2]] < quota:
             expected.append(item)
-        spent[item[2]] += len(item[-1]) + sample.DOCUMENT_COST
+        spent[item[2]] += len(item[-1]) + sampler.DOCUMENT_COST
     assert kept == expected
     assert len(kept) < len(everything) / 4
 
@@ -92,3 +92,8 @@ def test_copies_that_differ_in_an_id_are_sampled_together(shape):
     sizes = np.unique(counts.sample.items["priority"], return_counts=True)[1]
     assert len(sizes) > 5
     assert not (sizes[:-1] % 3).any()  # the budget may end inside the last group
+
+
+def test_a_text_with_no_tokens_is_always_sampled():
+    rows = [*records(0), *[(" ", "a")] * 5, ("", "b")]
+    assert [(item[0], *item[2:4], item[-1]) for item in listed(count(rows))[:2]] == [(0, "a", 5, ""), (0, "b", 1, "")]
