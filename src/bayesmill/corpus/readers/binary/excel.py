@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from bayesmill.corpus.readers.binary.sheet_extent import stray_cell
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.headers import has_usual_header
 from bayesmill.corpus.readers.layout.roles import choose_columns
-from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, Sample, sampled
+from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, Sample, clean, sampled
 from bayesmill.corpus.readers.rows import Rows, to_batch
 from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import BadLine
@@ -50,7 +51,7 @@ class Sheet:
             numbers = range(filled[skipped - 1] + 1 if skipped else 1, filled[-1] + 1)
         for start in range(0, len(numbers), _BATCH_ROWS):
             some = numbers[start : start + _BATCH_ROWS]
-            values = [[*map(_plain, cells[at - 1]), *[None] * (columns.width - len(cells[0]))] for at in some]
+            values = [cells[at - 1] for at in some]
             try:
                 batch = to_batch(_rows(values, some, columns), columns, source, np.asarray if located else None)
             except BadLine as bad:
@@ -94,7 +95,7 @@ def _sample(cells: Sequence[Sequence[Any]]) -> Sample:
 
 
 def _is_filled(row: Sequence[Any]) -> bool:
-    return row.count("") < len(row) and any(sampled(as_text(cell)) for cell in row)
+    return row.count("") < len(row) and any(clean(cell) if isinstance(cell, str) else True for cell in row)
 
 
 def _candidates(workbook: CalamineWorkbook, source: Source) -> list[str]:
@@ -117,7 +118,7 @@ def _plain(cell: Any) -> Any:
 
 def _rows(rows: Sequence[Sequence[Any]], lines: Sequence[int], columns: Columns) -> Rows:
     def table() -> dict[str, Cells]:
-        return {name: [row[at] for row in rows] for at, name in enumerate(columns.table_names)}
+        return {name: [_plain(row[at]) for row in rows] for at, name in enumerate(columns.table_names)}
 
-    fields = {at: Strings.of(as_text(row[at]) for row in rows) for at in columns.used}
+    fields = {at: Strings.of(map(as_text, map(itemgetter(at), rows))) for at in columns.used}
     return Rows("excel", fields, np.array(lines, np.int64), table)

@@ -76,6 +76,8 @@ def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Colu
             label = spare[0]
     if text and source.labelled and label is None and not spare and not source.partitions:
         raise source.error(f"it has no column for the label, only {listed(names)}: add one, or pass {_FILE_IS_CLASS}")
+    if not text and not spare:
+        raise source.error(f"it has no column for the text, only {listed(known)}: add one{doubt}")
     if lacking := ["text"] * (not text) + ["label"] * (source.labelled and label is None):
         choice = shlex.quote(names[spare[0]]) if len(spare) == len(lacking) == 1 else "NAME"
         raise source.error(

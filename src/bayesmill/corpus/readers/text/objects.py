@@ -84,7 +84,10 @@ def describe_lines(lines: Sequence[str], source: Source) -> tuple[JsonLines, Col
 def describe_values(values: Sequence[Any], source: Source) -> tuple[JsonLines, Columns]:
     objects = [value for value in values if isinstance(value, dict)]
     if not objects:
-        raise source.error('expected JSON objects such as {"label": ..., "text": ...}: fix the file, or pass --format')
+        raise source.error(
+            'it does not start with JSON objects such as {"label": ..., "text": ...}: '
+            "remove what comes before them, or pass --format with what the file is"
+        )
     names = list({key: None for value in objects for key in value})
     columns = named_columns(names, source)
     kinds = [next((type(o[names[at]]) for o in objects if o.get(names[at]) is not None), str) for at in columns.used]

@@ -90,7 +90,7 @@ class Quoted:
         for row in suspects:
             lines = _record(data, records, row, end).decode().split("\n")[1:]
             keys = [cells[key].strip() for line in lines if len(cells := line.split(self.delimiter)) == columns.width]
-            are_labels = 2 * sum(map(labels.__contains__, keys)) >= len(keys)
+            are_labels = sum(map(labels.__contains__, keys)) >= max(2, len(keys) / 4)
             if are_labels or sum(map(bool, map(_ID.fullmatch, keys))) >= max(_MANY_SWALLOWED, 0.9 * len(keys)):
                 return int(row)
         return None
