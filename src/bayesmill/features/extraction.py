@@ -76,17 +76,11 @@ def extract(extractor: Extractor, data: UInt8Array, starts: Int64Array, ends: In
     weigh(extractor.weighting, out.tokens, out.bags, len(starts))
 
 
-@inline
-def look_up(vocabulary: Vocabulary, norm: Norm, bags: Bags, out: Projection) -> None:
-    """Keep the known features, multiply them by their importance, and normalise each document."""
-    documents = len(bags.starts) - 1
-    project(vocabulary, bags.starts, documents, bags.keys, bags.values, out)
-    normalise(norm, out.starts, documents, out.values)
-
-
 def projected(run: Run, vocabulary: Vocabulary, norm: Norm = Norm()) -> Projection:
+    """Keep the known features, multiply them by their importance, and normalise each document."""
     known = Projection.of_size(len(run), run.bags.starts[-1])
-    look_up(vocabulary, norm, run.bags, known)
+    project(vocabulary, run.bags.starts, len(run), run.bags.keys, run.bags.values, known)
+    normalise(norm, known.starts, len(run), known.values)
     return known
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.features.bags import Bags
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.features.vocabulary import Projection
+from bayesmill.kernel import Array, Float64Array, inline, kernel
 from bayesmill.text import Tokens
 from bayesmill.text.scanner import EXTRA
 
@@ -70,13 +71,38 @@ def normalise(norm: Norm, starts: Array, documents: int, values: Array) -> None:
         return
     for document in range(documents):
         own = values[starts[document] : starts[document + 1]]
-        length = _length(norm, own)
-        factor = 1 / length if length > 0 else 0.0
-        if norm.logarithmic:
-            for item in range(len(own)):
-                own[item] = math.log1p(own[item]) / math.log(norm.p)
-        for item in range(len(own)):
-            own[item] *= factor
+        _divide(norm, own, len(own))
+
+
+@kernel
+def normalise_counted(norm: Norm, ngrams: int, bags: Bags, known: Projection, factors: Float64Array) -> None:
+    """As `normalise`, but phrases of over `ngrams` tokens add no length. Also gives each document's factor."""
+    for document in range(len(known.starts) - 1):
+        own = known.values[known.starts[document] : known.starts[document + 1]]
+        factors[document] = (
+            1.0 if norm.p == NO_NORM else _divide(norm, own, counted_items(ngrams, bags, known, document))
+        )
+
+
+@inline
+def counted_items(ngrams: int, bags: Bags, known: Projection, document: int) -> int:
+    """How many of a document's items have up to `ngrams` tokens. They come first."""
+    first, end = known.starts[document], known.starts[document + 1]
+    while end > first and bags.order[known.entries[end - 1]] > ngrams:
+        end -= 1
+    return int(end - first)
+
+
+@inline
+def _divide(norm: Norm, values: Float64Array, counted: int) -> float:
+    length = _length(norm, values[:counted])
+    factor = 1 / length if length > 0 else 0.0
+    if norm.logarithmic:
+        for item in range(len(values)):
+            values[item] = math.log1p(values[item]) / math.log(norm.p)
+    for item in range(len(values)):
+        values[item] *= factor
+    return factor
 
 
 @inline

@@ -23,7 +23,9 @@ from bayesmill.features import Norm, Weighting
 from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM, NO_NORM, SQUARE_ROOT
 from bayesmill.kernel import Array, Float64Array, FloatArray, Int32Array, IntArray, UInt8Array, UInt32Array, UInt64Array
 from bayesmill.methods.full_rows import fill_common_rows
+from bayesmill.text.analyzer import LONGEST_NGRAM
 
+CUT_ALL = 256  # above any commonness
 COMMONNESS_STEPS = 4  # for each doubling of the document frequency
 
 
@@ -62,6 +64,8 @@ class Weights:
     weighting: Weighting
     norm: Norm
     damping: float = 0.0
+    ngrams: int = 0  # where above the analyzer's, phrases up to this long are looked up too; they add no length
+    cut_below: int = 0  # unless 0, a word that is unknown or less common than this is also read as its pieces
     findings: Mapping[str, Any] = field(default_factory=dict)  # what the fit learned that users may want, as JSON
 
     @classmethod
@@ -130,7 +134,8 @@ class Weights:
 
     def describe(self) -> dict[str, Any]:
         weighting, norm = self.weighting._asdict(), self.norm._asdict()
-        return {"weighting": weighting, "norm": norm, "damping": self.damping, "findings": self.findings}
+        reading = {"weighting": weighting, "norm": norm, "ngrams": self.ngrams, "cut_below": self.cut_below}
+        return {**reading, "damping": self.damping, "findings": self.findings}
 
     @classmethod
     def restore(cls, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
@@ -140,6 +145,8 @@ class Weights:
             weighting=_like(Weighting(), description["weighting"]),
             norm=_like(Norm(), description["norm"]),
             damping=float(description["damping"]),
+            ngrams=int(description["ngrams"]),
+            cut_below=int(description["cut_below"]),
             findings=dict(description["findings"]),
         )
         features, cells, classes = len(weights.keys), len(weights.classes), len(weights.bias)
@@ -155,7 +162,8 @@ class Weights:
             raise ValueError("its keys and names do not fit together")
         if not all(np.isfinite(arrays[name]).all() for name in _TYPES if arrays[name].dtype.kind == "f"):
             raise ValueError("a weight is not a finite number")
-        if not (_is_possible(weights.weighting, weights.norm) and 0 <= weights.damping < math.inf):
+        is_readable = 0 <= weights.ngrams <= LONGEST_NGRAM and 0 <= weights.cut_below <= CUT_ALL
+        if not (is_readable and _is_possible(weights.weighting, weights.norm) and 0 <= weights.damping < math.inf):
             raise ValueError("its formula has an impossible setting")
         return weights
 

@@ -73,7 +73,9 @@ def explain(model: Model, text: str, against: str | None = None) -> Explanation:
     best = int(out.best[0])
     rival = int(np.argsort(-scores, kind="stable")[:2][-1]) if against is None else model.labels.index(against)
 
-    places = _places(run, _token_spans(run, segmented, text, model.analyzer.needs_segmenter), model.analyzer.ngrams)
+    places = _places(
+        run, _token_spans(run, segmented, text, model.analyzer.needs_segmenter), model.pipeline.extractor.ngrams
+    )
     by_text: dict[str, Contribution] = {}  # a word and its characters as an n-gram read alike, so they are one entry
     names, margins = run.names(known.entries[: known.starts[1]]), _margins(model.pipeline.table, known, best, rival)
     for name, row, weight in zip(names.tolist(), known.rows[: len(names)].tolist(), margins.tolist(), strict=True):

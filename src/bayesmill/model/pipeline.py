@@ -11,7 +11,10 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Strings, Vectors
 from bayesmill.features import Bags, Extractor, Norm, Projection, Run, Vocabulary
-from bayesmill.features.extraction import Workspace, extract, look_up, vector_runs
+from bayesmill.features.extraction import Workspace, extract, vector_runs
+from bayesmill.features.pieces import PIECES_A_BYTE, Cutting, Pieces, append_pieces, cut_words
+from bayesmill.features.vocabulary import project
+from bayesmill.features.weighting import normalise_counted
 from bayesmill.kernel import Float64Array, Int32Array, Int64Array, UInt8Array, bind, inline, kernel
 from bayesmill.methods import Weights
 from bayesmill.model.scoring import ScoreTable, score
@@ -26,9 +29,12 @@ SCORES_AT_ONCE = 1 << 18  # documents times classes
 
 
 class Outputs(NamedTuple):
-    """The arrays that `_score_bags` fills."""
+    """The arrays that scoring fills."""
 
     known: Projection
+    factors: Float64Array  # by which each document was normalised
+    pieces: Pieces
+    known_pieces: Projection
     sums: Float64Array
     scores: Float64Array  # documents by classes
     probabilities: Float64Array
@@ -41,12 +47,16 @@ class Pipeline(NamedTuple):
     extractor: Extractor
     vocabulary: Vocabulary
     norm: Norm
+    counted_ngrams: int
+    cutting: Cutting
     table: ScoreTable
 
     @classmethod
     def of(cls, analyzer: Analyzer, weights: Weights) -> Self:
         vocabulary = Vocabulary.of(weights.keys, weights.importance, weights.starts)
-        return cls(Extractor.of(analyzer, weights.weighting), vocabulary, weights.norm, ScoreTable.of(weights))
+        extractor = Extractor.of(analyzer, weights.weighting)._replace(ngrams=max(analyzer.ngrams, weights.ngrams))
+        cutting = Cutting(weights.cut_below, weights.commonness)
+        return cls(extractor, vocabulary, weights.norm, analyzer.ngrams, cutting, ScoreTable.of(weights))
 
     def score(self, segmented: Strings, stretch: Stretch, spans: bool = False) -> tuple[Run, Outputs]:
         """Item i of `Outputs.known` is entry `entries[i]` of the run's bags, which says where its tokens are."""
@@ -60,18 +70,29 @@ class Pipeline(NamedTuple):
 
     def score_vectors(self, vectors: Vectors) -> Iterator[tuple[Run, Outputs]]:
         for run in vector_runs(vectors, self._most_documents()):
-            _score_bags(self, run.bags, out := self._outputs(len(run), len(run.bags.keys), np.empty))
+            _look_up(self, run.bags, out := self._outputs(len(run), len(run.bags.keys), 0, np.empty))
+            _score(self, out)
             yield run, out
 
     def arrays(self, stretch: Stretch, spans: bool = False) -> tuple[Workspace, Outputs]:
         size, empty = stretch.room
-        outputs = self._outputs(stretch.documents, self.extractor.ngrams * size, empty)
+        outputs = self._outputs(
+            stretch.documents, self.extractor.ngrams * size, size if self.cutting.below else 0, empty
+        )
         return self.extractor.workspace(stretch, spans), outputs
 
-    def _outputs(self, documents: int, entries: int, empty: Allocator) -> Outputs:
-        shape = documents, len(self.table.bias)
-        results = np.empty(shape), np.empty(shape), np.empty(documents, np.int32)
-        return Outputs(Projection.of_size(documents, entries, empty), self.table.new_sums(), *results)
+    def _outputs(self, documents: int, entries: int, bytes_to_cut: int, empty: Allocator) -> Outputs:
+        shape, pieces = (documents, len(self.table.bias)), PIECES_A_BYTE * bytes_to_cut
+        return Outputs(
+            known=Projection.of_size(documents, entries + pieces, empty),
+            factors=np.empty(documents),
+            pieces=Pieces.of_size(documents, bytes_to_cut, empty if pieces else np.empty),
+            known_pieces=Projection.of_size(documents, pieces, empty if pieces else np.empty),
+            sums=self.table.new_sums(),
+            scores=np.empty(shape),
+            probabilities=np.empty(shape),
+            best=np.empty(documents, np.int32),
+        )
 
     def _most_documents(self) -> int:
         return max(1, SCORES_AT_ONCE // len(self.table.bias))
@@ -82,12 +103,23 @@ def predict(
     pipeline: Pipeline, data: UInt8Array, starts: Int64Array, ends: Int64Array, workspace: Workspace, out: Outputs
 ) -> None:
     extract(pipeline.extractor, data, starts, ends, workspace)
-    _score_bags(pipeline, workspace.bags, out)
+    _look_up(pipeline, workspace.bags, out)
+    if pipeline.cutting.below:
+        pieces = out.pieces
+        cut_words(pipeline.cutting, workspace.tokens, workspace.bags, out.known, starts, ends, out.factors, pieces)
+        project(pipeline.vocabulary, pieces.starts, len(starts), pieces.keys, pieces.values, out.known_pieces)
+        append_pieces(pieces, out.known_pieces, out.known)
+    _score(pipeline, out)
 
 
 @inline
-def _score_bags(pipeline: Pipeline, bags: Bags, out: Outputs) -> None:
-    look_up(pipeline.vocabulary, pipeline.norm, bags, out.known)
+def _look_up(pipeline: Pipeline, bags: Bags, out: Outputs) -> None:
+    project(pipeline.vocabulary, bags.starts, len(out.factors), bags.keys, bags.values, out.known)
+    normalise_counted(pipeline.norm, pipeline.counted_ngrams, bags, out.known, out.factors)
+
+
+@inline
+def _score(pipeline: Pipeline, out: Outputs) -> None:
     score(pipeline.table, out.known, out.sums, out.scores)
     softmax(out.scores, out.probabilities, out.best)
 
