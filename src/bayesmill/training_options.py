@@ -28,6 +28,7 @@ class TrainOptions:
     balance: bool = option(False, "Give every class the same weight, to aim at macro recall.")
     normalize_weights: bool = option(False, "Scale each class's complement weights to sum to 1.")
     updatable: bool = option(False, "Also store the counts, for update and merge. As sensitive as the corpus.")
+    keep_rare: bool = option(False, "Let auto store words and numbers from only one or two texts. Some may be secrets.")
 
     tokenizer: str = option(
         "unicode",

@@ -166,8 +166,8 @@ def write(content, meanwhile=lambda: None):
         meanwhile()
 
 client, path = storage.hdfs_client(sys.argv[1])
-write(b"old")
-client.set_permission(path, 0o600)
+with storage.write_aside(sys.argv[1], private=True) as file:
+    file.write(b"old")
 try:
     write(b"slow", lambda: write(b"quick"))
 except BayesmillError:

@@ -51,7 +51,8 @@ def test_too_little_text_is_refused_and_leaves_no_file(tmp_path):
 def test_unlabelled_is_embed_and_train_in_one(unlabelled, tmp_path, method):
     embed([str(unlabelled)], str(tmp_path / "words.vec"), jobs=1)
     for name, source in ("two", {"vectors": tmp_path / "words.vec"}), ("one", {"unlabelled": unlabelled}):
-        classifier = Classifier(method=method, jobs=1, **source).fit(["足球，教练", "股票，利率"], ["体育", "财经"])
+        classifier = Classifier(method=method, keep_rare=True, jobs=1, **source)
+        classifier.fit(["足球，教练", "股票，利率"], ["体育", "财经"])
         classifier.save(tmp_path / name)
     assert list(classifier.predict(["冠军", "债券"])) == ["体育", "财经"]
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()

@@ -36,7 +36,7 @@ def train(
             engine,
             corpus,
         ),
-        model_output(output) as save,
+        model_output(output, updatable=recipe.options.updatable) as save,
     ):
         if check:
             engine.expect_training_data(least_labels=1 if recipe.options.updatable else 2)
@@ -54,7 +54,7 @@ def update(
     """`output` may be the model's own path: the old file stays until the new one is complete."""
     running.check_output(output)
     protect_inputs(output, inputs)
-    with model_output(output, revising=True) as save:
+    with model_output(output, revising=True, updatable=True) as save:
         old = load_replaceable(model)
         with open_labelled(open_engine(running), inputs, reading, [output], model=old) as (engine, corpus):
             new = update_model(old, model, partial(engine.count, corpus), local_threads(running))
@@ -64,7 +64,7 @@ def update(
 def merge(models: Sequence[str], output: str, jobs: int | None = None, labels: str | None = None) -> Model:
     """`labels` is as in `ReadOptions`."""
     jobs = jobs or core_count()
-    with model_output(output, revising=True) as save:
+    with model_output(output, revising=True, updatable=True) as save:
         loaded = list(in_order((partial(load_replaceable, path) for path in models), jobs))
         return save(merge_models(with_joint_labels(loaded, ReadOptions(labels=labels).labels, ask=True), models, jobs))
 

@@ -7,6 +7,7 @@ import click
 
 from bayesmill.cli.declared import Json, ModelOutput, ModelPath, Option
 from bayesmill.cli.printing import announce, print_json, print_rows
+from bayesmill.progress import note
 
 
 def explain(
@@ -52,7 +53,7 @@ def inspect(
     if json:
         print_json(facts)
         return
-    sizes = {name: f"{facts[name]:,}" for name in ("documents", "features", "cells")}
+    sizes = {name: f"{facts[name]:,}" for name in ("documents", "features", "unnamed_features", "cells")}
     columns = {"text_columns": ", ".join(facts["text_columns"]), "label_column": facts["label_column"]}
     columns = {name: value for name, value in columns.items() if value}
     schema = Schema(class_names=tuple(facts["class_names"].items()))
@@ -64,6 +65,8 @@ def inspect(
         for label, size in facts["class_documents"].items()
     ]
     print_rows([("label", "documents", "telling features"), *classes])
+    if facts["unnamed_features"] and top and not all(facts["telling_features"].values()):
+        note("Features that only one or two documents hold have no names, unless you train with --keep-rare.")
 
 
 def compact(

@@ -20,6 +20,9 @@ def announce(model: "Model", path: str) -> None:
         f"Wrote {path}: {model.class_documents.sum():,} documents, {len(model.labels):,} labels, "
         f"{len(model.weights.keys):,} features."
     )
+    if model.counts is not None:
+        held = "training texts" if len(model.counts.sample) else "every word of the training texts"
+        note(f"Being updatable, it holds {held}: guard it as you do the corpus.")
     if (accuracy := findings.get("estimated_accuracy")) is not None:
         note(f"Leave-one-out accuracy estimate: {accuracy:.1%}.")
 

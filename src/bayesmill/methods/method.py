@@ -25,6 +25,7 @@ class Method:
         samples: Whether it needs a sample of the texts beside the counts.
         reads_twice: Whether its fit calls `Fitting.recount`.
         extra_words: With vectors for Chinese words, whether it takes those words beside the characters, not instead.
+        hides_rare: Whether rare features lose their names, and rare numbers go, unless the user says --keep-rare.
         fit: Turns counts into weights.
     """
 
@@ -34,6 +35,7 @@ class Method:
     samples: bool = False
     reads_twice: Callable[[TrainOptions], bool] = lambda options: False
     extra_words: bool = False
+    hides_rare: bool = False
     fit: Callable[[Counts, Fitting], Weights]
 
 

@@ -27,15 +27,15 @@ FORMAT_VERSION = 2
 
 def save_model(model: Model, path: str) -> None:
     """Write the model aside, and rename it to `path`."""
-    with write_aside(path) as file:
+    with write_aside(path, private=model.counts is not None) as file:
         file.writelines(model_pieces(model))
 
 
 @contextmanager
-def model_output(path: str, revising: bool = False) -> Iterator[Callable[[Model], Model]]:
+def model_output(path: str, revising: bool = False, updatable: bool = False) -> Iterator[Callable[[Model], Model]]:
     """Open the file before the model exists, so that a path that cannot be written is refused before the work."""
     storage.protect_other_files(os.fspath(path), "a bayesmill model", b".{8}" + re.escape(tensors.OPENING))
-    with write_aside(path, revising) as file:
+    with write_aside(path, revising, private=updatable) as file:
 
         def save(model: Model) -> Model:
             file.writelines(model_pieces(model))

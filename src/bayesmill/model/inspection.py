@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.kernel import Float32Array, Float64Array, FloatArray, IntArray, UInt8Array, UInt32Array, kernel
+from bayesmill.kernel import (
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    FloatArray,
+    IntArray,
+    UInt8Array,
+    UInt32Array,
+    kernel,
+)
 from bayesmill.methods import Weights
 from bayesmill.methods.weights import COMMONNESS_STEPS
 from bayesmill.model.model import Model
@@ -17,6 +26,7 @@ def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
     return {
         "documents": int(model.class_documents.sum()),
         "features": len(model.weights.keys),
+        "unnamed_features": int(np.count_nonzero(~_are_named(model.weights))),
         "cells": int(np.count_nonzero(model.weights.values)),
         "labels": list(model.labels),
         "class_documents": dict(zip(model.labels, model.class_documents.tolist(), strict=True)),
@@ -31,9 +41,9 @@ def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
 
 
 def telling_features(model: Model, count: int) -> dict[str, list[str]]:
-    """For each class, the features that raise it most over the other classes, the commoner ones first."""
+    """For each class, the named features that raise it most over the other classes, the commoner ones first."""
     weights = model.weights
-    merit = cell_leads(weights, weights.commonness)
+    merit = cell_leads(weights, weights.commonness * _are_named(weights))
     wanted = 2 * count  # twice as many, because a word and its characters as an n-gram read alike
     cells = np.flatnonzero((merit > 0) & (merit >= _least_of_the_best(weights, merit, wanted)[weights.classes]))
     cells = cells[np.lexsort((-merit[cells], weights.classes[cells]))]
@@ -43,6 +53,10 @@ def telling_features(model: Model, count: int) -> dict[str, list[str]]:
         rows = weights.starts.searchsorted(cells[start:end][:wanted].astype(np.uint32), "right") - 1
         telling[label] = list(dict.fromkeys(map(model.analyzer.display, weights.names.take(rows).tolist())))[:count]
     return telling
+
+
+def _are_named(weights: Weights) -> BoolArray:
+    return weights.names.ends > weights.names.starts
 
 
 def cell_leads(weights: Weights, factors: UInt8Array | None = None) -> Float32Array:

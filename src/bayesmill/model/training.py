@@ -14,6 +14,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, Method, check_training, method_named
 from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model
+from bayesmill.model.privacy import without_rare_names, without_rare_numbers
 from bayesmill.model.schema import Schema
 from bayesmill.options import flag_of, pick_options
 from bayesmill.progress import note
@@ -110,10 +111,13 @@ class Recipe:
         options = self.options
         _check_counts(counts, options)
         budgeted = counts.within(options.max_cells)
-        kept = select_features(budgeted, options)
-        if len(counts.keys) and not len(kept.keys):
+        hides_rare = self.method.hides_rare and not options.keep_rare
+        kept = select_features(without_rare_numbers(budgeted) if hides_rare else budgeted, options)
+        if len(counts.keys) and not len(kept.keys) and not len(select_features(budgeted, options).keys):
             raise BayesmillError("no feature is left: loosen --min-count, --max-df or --max-cells")
         weights = self.method.fit(kept, Fitting(options, self.plan, jobs, self.vectors, recount))
+        if hides_rare:
+            weights = without_rare_names(weights, own_vectors=bool(options.unlabelled))
         if budgeted.budget_threshold > 1:
             weights = replace(weights, findings={**weights.findings, "budget_threshold": budgeted.budget_threshold})
         stored = counts if options.updatable else None

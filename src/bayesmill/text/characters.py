@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import UInt8Array, UInt32Array, inline
+from bayesmill.kernel import BoolArray, UInt8Array, UInt32Array, inline
 
 # Kinds of code point. WORD, CHARACTER and SYMBOL are kinds of token too.
 SPACE = 0
@@ -23,6 +23,12 @@ IGNORED = 6  # soft hyphens, joiners, variation selectors
 
 GROWTH = 4  # folded tokens and their spaces take at most this many bytes for each byte of text
 REPLACEMENT = 0xFFFD
+_ZEROS = (  # each starts a run of ten decimal digits
+    "30 660 6F0 7C0 966 9E6 A66 AE6 B66 BE6 C66 CE6 D66 DE6 E50 ED0 F20 1040 1090 17E0 1810 1946 19D0 1A80 1A90 1B50 "
+    "1BB0 1C40 1C50 A620 A8D0 A900 A9D0 A9F0 AA50 ABF0 FF10 104A0 10D30 11066 110F0 11136 111D0 112F0 11450 114D0 "
+    "11650 116C0 11730 118E0 11950 11C50 11D50 11DA0 11F50 16A60 16AC0 16B50 1D7CE 1D7D8 1D7E2 1D7EC 1D7F6 1E140 "
+    "1E2F0 1E4F0 1E950 1FBF0"
+)
 
 
 class Characters(NamedTuple):
@@ -35,6 +41,13 @@ class Characters(NamedTuple):
 def characters() -> Characters:
     with np.load(Path(__file__).with_name("unicode_table.npz")) as arrays:
         return Characters(arrays["table"], arrays["folds"], arrays["quick"])
+
+
+def digit_table() -> BoolArray:
+    """Whether each code point is a decimal digit, in any script."""
+    is_digit = np.zeros(0x110000, np.bool_)
+    is_digit[np.add.outer([int(zero, 16) for zero in _ZEROS.split()], np.arange(10))] = True
+    return is_digit
 
 
 @inline

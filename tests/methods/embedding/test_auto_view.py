@@ -88,7 +88,7 @@ def test_every_class_gets_the_same_from_an_average_text(fitted):
 @pytest.mark.parametrize(("topics", "each"), [(3, 1), (3, 5), (150, 3)])
 def test_words_that_only_the_vectors_have_are_classified(world, topics, each):
     made = world(topics=topics, size=20)
-    classifier = Classifier(vectors=made.path).fit(*made.texts(each, words=10, purity=0.9))
+    classifier = Classifier(vectors=made.path, keep_rare=True).fit(*made.texts(each, words=10, purity=0.9))
     unseen = [" ".join(f"t{topic}w{word}" for word in range(10, 20)) for topic in range(topics)]
     assert classifier.score(unseen, [f"t{topic}" for topic in range(topics)]) > 0.9
     explanation = classifier.explain(unseen[0])
@@ -127,6 +127,6 @@ def test_one_class(world):
 
 def test_chinese_keeps_its_characters_and_gains_words(tmp_path):
     (tmp_path / "vectors").write_text("足球 1 0\n联赛 0.9 0.1\n股票 0 1\n基金 0.1 0.9\n", encoding="utf-8")
-    classifier = Classifier(vectors=tmp_path / "vectors").fit(["足球", "股票"], ["体育", "财经"])
+    classifier = Classifier(vectors=tmp_path / "vectors", keep_rare=True).fit(["足球", "股票"], ["体育", "财经"])
     assert list(classifier.predict(["球", "联赛", "股", "基金"])) == ["体育", "体育", "财经", "财经"]
     assert [(c.feature, c.borrowed_from) for c in classifier.explain("看联赛").contributions] == [("联赛", "足球")]

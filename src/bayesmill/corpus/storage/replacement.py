@@ -7,19 +7,24 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from bayesmill.corpus.storage.files import BUFFER_BYTES, check_scheme, explained, hdfs_client, is_remote, remove, status
-from bayesmill.errors import BayesmillError
+from bayesmill.errors import BayesmillError, import_extra
+
+_OWNER_ONLY = 0o600
 
 
 @contextmanager
-def write_aside(path: str | os.PathLike[str], revising: bool = False) -> Iterator[BinaryIO]:
+def write_aside(path: str | os.PathLike[str], revising: bool = False, private: bool = False) -> Iterator[BinaryIO]:
     """Give a file that takes the place of `path` if the block succeeds, and leaves no trace if it fails.
 
     `revising` is for a block that reads the old file to make the new. The new one is then on the disk before the old
     one goes, and is refused if another process has replaced that meanwhile.
+
+    A `private` file is for its owner alone from its first byte, unless it takes the mode of one that it replaces.
     """
     check_scheme(path := os.fspath(path))
     with explained(path, "write"):
@@ -30,7 +35,7 @@ def write_aside(path: str | os.PathLike[str], revising: bool = False) -> Iterato
             with open(1 if path == "-" else path, "ab", closefd=path != "-") as file:  # a device cannot be replaced
                 yield file
         else:
-            with (_aside_on_hdfs if is_remote(path) else _aside_on_disk)(path, revising) as file:
+            with (_aside_on_hdfs if is_remote(path) else _aside_on_disk)(path, revising, private) as file:
                 yield file
 
 
@@ -45,7 +50,7 @@ def copy_access(old: str | Path, new: str | Path) -> None:
 
 
 @contextmanager
-def _aside_on_disk(path: str, revising: bool) -> Iterator[BinaryIO]:
+def _aside_on_disk(path: str, revising: bool, private: bool) -> Iterator[BinaryIO]:
     target = Path(path).resolve()  # a symbolic link is written through, and stays a link
     if not target.parent.is_dir():
         raise BayesmillError(f"cannot write {path}: there is no folder {Path(path).parent}; create it first")
@@ -54,7 +59,7 @@ def _aside_on_disk(path: str, revising: bool) -> Iterator[BinaryIO]:
     aside = target.with_name(_hidden_name(os.urandom(6).hex()))
     turn = _still_at(_version(path), path) if revising else nullcontext()
     try:
-        with aside.open("xb") as file:
+        with open(aside, "xb", opener=partial(os.open, mode=_OWNER_ONLY if private else 0o666)) as file:
             copy_access(target, aside)
             yield file
             if revising:
@@ -67,14 +72,15 @@ def _aside_on_disk(path: str, revising: bool) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _aside_on_hdfs(url: str, revising: bool) -> Iterator[BinaryIO]:
+def _aside_on_hdfs(url: str, revising: bool, private: bool) -> Iterator[BinaryIO]:
     from bayesmill.corpus.storage.hdfs import HdfsFile
 
     client, target = hdfs_client(url)
+    options = import_extra("hdfs_native", "hadoop").WriteOptions(permission=_OWNER_ONLY) if private else None
     aside = f"{target.rpartition('/')[0]}/{_hidden_name(os.urandom(6).hex())}"
     turn = _still_at(_version(url), url) if revising else nullcontext()
     try:
-        with io.BufferedWriter(HdfsFile(client.create(aside)), BUFFER_BYTES) as file:
+        with io.BufferedWriter(HdfsFile(client.create(aside, options)), BUFFER_BYTES) as file:
             with suppress(OSError, RuntimeError):  # as in copy_access
                 old = client.get_file_info(target)
                 client.set_permission(aside, old.permission)

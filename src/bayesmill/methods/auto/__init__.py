@@ -21,5 +21,6 @@ METHOD = Method(
     weighting=lambda options: Weighting(LOGARITHM, unit_length=True, early=True),
     samples=True,
     extra_words=True,
+    hides_rare=True,
     fit=fit,
 )
