@@ -112,6 +112,12 @@ CASES = [
     case({"a.tsv": lines("{}\t{}\n", rows=CHINESE).encode("utf-16-le")}, "--encoding utf-16-le", rows=CHINESE),
     case({"a.tsv": lines("{}\t{}\n").encode("utf-16-le")}, "--encoding utf-16-le", encoding="utf-16"),
     case({"a.tsv": "\ufeff" + lines("{}\t{}\n")}, "--encoding utf-8", encoding="gbk"),
+    case(
+        {"a.csv": "text\nso, so\nwell, no\n"},
+        "--quoting loose",
+        rows=[(None, "so, so"), (None, "well, no")],
+        labelled=False,
+    ),
     case(PER_CLASS, "--format files"),
     case({f"in/{label}.csv": "review\n" + texts_of(label) for label in ("up", "down")}, "--format files"),
     case({f"in/data/{label}.txt": texts_of(label) for label in ("up", "down")}, "--format files"),
@@ -192,3 +198,10 @@ def test_nested_json_is_converted_as_the_message_says(save, read, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     exec(code_in_message(read, path), {"pandas": pandas, "json": json, "FILE": path})
     assert sorted(read("rows.csv", text_column="examples")) == sorted(ROWS)
+
+
+def test_xml_is_converted_as_the_message_says(save, read, tmp_path, monkeypatch):
+    path = save("a.xml", lines("<r><label>{}</label><text>{}</text></r>", '<?xml version="1.0"?>\n<all>') + "</all>")
+    monkeypatch.chdir(tmp_path)
+    exec(code_in_message(read, path), {"pandas": pandas, "FILE": path})
+    assert read("rows.csv") == ROWS

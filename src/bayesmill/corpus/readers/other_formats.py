@@ -36,7 +36,9 @@ def refuse_other_text(lines: Sequence[str], source: Source) -> None:
             "`a = arff.load(open(FILE)); pandas.DataFrame(a['data'], columns=dict(a['attributes'])).to_csv('rows.csv')`"
         )
     if first.startswith("<?xml"):
-        raise source.error('it seems to be XML: convert it, as with pandas.read_xml(FILE).to_csv("rows.csv")')
+        raise source.error(
+            'it seems to be XML: convert it, as with `pandas.read_xml(FILE, parser="etree").to_csv("rows.csv")`'
+        )
 
 
 def refuse_parallel_files(starts: Mapping[str, bytes]) -> None:

@@ -160,6 +160,12 @@ def test_records_are_taken_as_they_are(save, read, rows):
     assert read(save("a.tsv", lines("{}\t{}\n", rows=rows))) == rows
 
 
+@pytest.mark.parametrize("content", ["", "\ufeff", ",\n,\n"])
+def test_an_empty_part_has_whatever_columns_are_asked_for(save, read, content):
+    assert read(save("a.csv", content), text_column="body", label_column="3") == []
+    assert read(save("a.csv", ""), text_column="body", id_column="key", labelled=False) == []
+
+
 def test_naming_the_label_settles_a_doubt_about_the_order(save, read):
     path = save("a.tsv", "lost card\tgone\ntop up\tadd\n")
     with pytest.raises(BayesmillError, match="or --label-column 1, if it is the label"):
@@ -207,6 +213,7 @@ def test_bad_rows_are_skipped_and_counted_on_request(save, read, batches, conten
         ("a.tsv", "the plot is thin, but I liked it.\n", [(None, "the plot is thin, but I liked it.")]),
         ("a.txt", "ann\tfine\nbob\tdull\ncyd\tfine\n", [("ann", "fine"), ("bob", "dull"), ("cyd", "fine")]),
         ("a.txt", "", []),
+        ("a.csv", 'text\nfine; cheap\n"so, so"\n', [(None, "fine; cheap"), (None, "so, so")]),
     ],
 )
 def test_records_to_predict(save, read, name, content, expected):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from bayesmill.corpus.readers.layout.headers import has_usual_header
+from bayesmill.corpus.readers.layout.headers import TEXT_NAMES, find_name, has_usual_header
 from bayesmill.corpus.readers.layout.samples import Row, sampled, usual_width
 from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.text.delimited import Delimited
@@ -25,6 +25,8 @@ def choose_parser(head: bytes, format_: str, source: Source, guarded: bool) -> T
     if given and (format_ == "tsv" or len(given.encode()) > 1):
         return Delimited(given)
     if format_ == "csv" or (given and given not in (*_UNQUOTED, " ")):
+        if not given and find_name(TEXT_NAMES, [head.partition(b"\n")[0].decode()]) is not None:  # one column
+            given = ","
         return quoted(given or ("\t" if source.suffix == ".tsv" and b"\t" in head else _QUOTED + _UNQUOTED))
     unquoted = _best([Delimited(mark, format_ == "tsv" or mark != "\t") for mark in given or _UNQUOTED], head)
     has_header, split, _ = _fit(unquoted, head)

@@ -27,7 +27,7 @@ def find_header(rows: Sample, given: set[str]) -> int | None:
             return at
         if titles_are_narrow and len(row) >= width and _stands_out(row, below, given):
             return at
-    return None
+    return 0 if len(rows[0]) == 1 and expected_names(rows[0], given) else None  # of texts that hold the delimiter
 
 
 def has_usual_header(rows: Sample) -> bool:

@@ -43,8 +43,7 @@ def choose_layout(stored: bytes, source: Source) -> LineLayout:
     head = to_utf8(stored[mark:], source.options)
     lines = [text for line in head.split(b"\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if (text := line.decode()).strip()]
     if not lines:
-        columns = Columns(None, 2, (1,), 0) if source.labelled and not source.label else None
-        return LineLayout(source, Delimited("\t"), columns or choose_columns([], source)[1], start=mark)
+        return LineLayout(source, Delimited("\t"), choose_columns([], source)[1], start=mark)
     format_ = _format_of(lines, source)
     if format_ == "fasttext":
         return LineLayout(source, FastText(), _fasttext_columns(lines, source), start=mark)
@@ -71,7 +70,7 @@ def _format_of(lines: list[str], source: Source) -> str:
     if options.format not in ("auto", "files"):
         return options.format
     refuse_other_text(lines, source)
-    is_object = first.lstrip().startswith("{") and isinstance(parse_value(first), dict)
+    is_object = options.format == "auto" and first.lstrip().startswith("{") and isinstance(parse_value(first), dict)
     if source.suffix in _JSON_SUFFIXES or (is_object and not options.delimiter):
         return "jsonl"
     if source.suffix == ".csv":

@@ -29,7 +29,11 @@ def choose_columns(
 ) -> tuple[int, Columns]:
     """How many rows come before the records, and their columns. An `open_ended` last field may hold delimiters."""
     options, remembered = source.options, source.remembered
-    if not rows or not may_have_header or options.header == "no":
+    if not rows:  # so there is nothing to hold the options against
+        if source.labelled and not source.label:
+            return 0, Columns(None, 2, (1,), 0)
+        return 0, Columns(None, 1, (0,), 1 if source.label else None)
+    if not may_have_header or options.header == "no":
         return 0, _unnamed_columns(rows, source, open_ended)
     if options.header == "auto" and headers.starts_with_column_numbers(rows):
         note(f"{source.name}: skipping the column numbers {listed(rows[0])}; --header no reads them as a record")
@@ -102,7 +106,7 @@ def _refuse_row_names(names: Sequence[str], records: Sample, source: Source) -> 
 def _unnamed_columns(rows: Sample, source: Source, open_ended: bool) -> Columns:
     """By default the first column is the key, which is the label or the id, and all the others are the text."""
     options, width = source.options, usual_width(rows)
-    if source.labelled and not source.partitions and rows and len(rows[0]) > 1:
+    if source.labelled and not source.partitions and len(rows[0]) > 1:
         width = usual_width([row for row in rows if len(row) > 1])
     known = [*positional_names(width), *source.partitions]
     filled = [at for at in range(width) if any(column(rows, at))] if width > 2 else list(range(width))
@@ -226,7 +230,9 @@ def _position(wanted: str, names: Sequence[str], flag: str, source: Source) -> i
         return found
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
-    raise source.error(f"{flag} {wanted} names no column; the columns are {listed(names)}")
+    has_header = not set(names) & set(positional_names(len(names) - len(source.partitions)))
+    columns = f"the columns are {listed(names)}" if has_header else f"it has no header, and {len(names)} column(s)"
+    raise source.error(f"{flag} {wanted} names no column; {columns}")
 
 
 def _without(taken: Sequence[int | None], names: Sequence[str]) -> list[str]:

@@ -112,8 +112,8 @@ def _restarted(chunks: Iterator[bytes]) -> tuple[BinaryIO, bytes]:
 
 def _is_one_value(head: bytes, source: Source) -> bool:
     """Whether the text is one JSON value, which cannot be read line by line."""
-    format_ = source.options.format.replace("files", "auto")
-    if format_ in ("json", "jsonl") or (format_ == "auto" and source.suffix == ".json"):
+    format_ = source.options.format
+    if format_ in ("json", "jsonl") or (format_ in ("auto", "files") and source.suffix == ".json"):
         return _ONE_VALUE.match(head) is not None
     return format_ == "auto" and _ARRAY_OF_OBJECTS.match(head) is not None
 
