@@ -253,6 +253,19 @@ def test_lines_fed_by_hadoop_lose_their_header_and_are_placed_by_offset(save, re
         list(read_keyed_lines(io.BytesIO(b"27\tthree\n"), layout, "f"))
 
 
+def test_lines_fed_by_hadoop_are_held_to_the_same_rules(save):
+    def layout(content):
+        return line_layout(open_corpus([str(save("a.tsv", content))], ReadOptions(), labelled=True).sources[0])
+
+    assert layout("a\tone\rb\ttwo\r") is None  # so a task reads it whole
+    with pytest.raises(BayesmillError, match="no header"):
+        layout("a\tone\t0\nb\ttwo\t1\n")
+    (batch,) = read_keyed_lines(io.BytesIO(b"70\t1.0\tone\r\r\n"), layout("a\tone\n"), "f")
+    assert (batch.labels.tolist(), batch.texts.tolist()) == (["1"], ["one"])
+    with pytest.raises(BayesmillError, match="byte 90: a field is quoted"):
+        list(read_keyed_lines(io.BytesIO(b'90\ta\t"a ""great"" film"\n'), layout("a\tone\n"), "f"))
+
+
 @pytest.mark.parametrize(("delimiter", "other"), [("\t", "\x01"), ("\x01", "\t")])
 def test_the_first_of_two_delimiters_ends_the_label(save, read, delimiter, other):
     path = save("data", f"a{delimiter}one{other}two\nb{delimiter}three{other}four\n")

@@ -3,25 +3,17 @@
 import shlex
 from collections.abc import Sequence
 
-from bayesmill.corpus.readers.description import shortened
-from bayesmill.corpus.readers.layout import headers
+from bayesmill.corpus.readers.layout import doubts, headers
 from bayesmill.corpus.readers.layout.columns import FIRST_AND_REST, Columns, positional_names
 from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, TEXT_NAMES, find_name
 from bayesmill.corpus.readers.layout.samples import (
-    NAME_WORDS,
     Sample,
     column,
-    is_number,
-    is_sentence,
     listed,
-    mean_word_count,
     usual_width,
 )
 from bayesmill.corpus.readers.source import Source
 from bayesmill.progress import note
-
-_FILE_IS_CLASS = "--format files if each file is a class, with a text on each line"
-_COLUMNS_SHOWN = 12
 
 
 def choose_columns(
@@ -46,7 +38,7 @@ def choose_columns(
             raise source.error(f"the row {listed(rows[0])} looks like a title: remove it, or pass --header no")
         return 0, _unnamed_columns(rows, source, open_ended)
     names, *records = rows[header or 0 :]
-    _refuse_row_names(names, records, source)
+    doubts.refuse_row_names(names, records, source)
     known = headers.expected_names(names, given) + headers.common_names(names)
     is_sure = options.header == "yes" or known >= min(2, len(names))
     columns = named_columns(
@@ -79,7 +71,9 @@ def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Colu
         elif source.labelled and label is None:
             label = spare[0]
     if text and source.labelled and label is None and not spare and not source.partitions:
-        raise source.error(f"it has no column for the label, only {listed(names)}: add one, or pass {_FILE_IS_CLASS}")
+        raise source.error(
+            f"it has no column for the label, only {listed(names)}: add one, or pass {doubts.FILE_IS_CLASS}"
+        )
     if not text and not spare:
         raise source.error(f"it has no column for the text, only {listed(known)}: add one{doubt}")
     if lacking := ["text"] * (not text) + ["label"] * (source.labelled and label is None):
@@ -94,13 +88,6 @@ def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Colu
 def _trimmed(names: Sequence[str], records: Sample) -> Sequence[str]:
     """The header, without separators at its end that the records lack."""
     return names[: max(usual_width(records), *(at for at, name in enumerate(names, 1) if name))]
-
-
-def _refuse_row_names(names: Sequence[str], records: Sample, source: Source) -> None:
-    """R numbers the rows in a column that has no place in the header, so each name stands above the wrong one."""
-    numbered = (row[0] == str(at) and len(row) == len(names) + 1 and row[-1] for at, row in enumerate(records, 1))
-    if len(records) > 1 and find_name(["id"], names) != 0 and all(numbered):
-        raise source.error("the header lacks a name for the column of row numbers: add one, or save without them")
 
 
 def _unnamed_columns(rows: Sample, source: Source, open_ended: bool) -> Columns:
@@ -122,20 +109,20 @@ def _unnamed_columns(rows: Sample, source: Source, open_ended: bool) -> Columns:
             )
         key = partition
     if len(filled) < 2 and key is None:
-        _refuse_one_column(rows, source)
+        doubts.refuse_one_column(rows, source)
     if not text and key is None and len(filled) > 1:
         text, key = _default_columns(rows, filled, known, source)
     free = [at for at in filled if at not in text]
     if key is None and text and (free == [0] or (source.labelled and len(free) == 1)):
         key = free[0]
     if (source.labelled and key is None) or (not text and len(free) > 2 and key in free[1:]):
-        raise source.error(_numbered_columns(rows, source))
+        raise source.error(doubts.numbered_columns(rows, source))
     if text or key != 0 or width == 1:
         return _columns(None, width, text or [at for at in filled if at != key] or [width - 1], key, source)
     is_wide = len(filled) > 2 and all(len(row) != 2 for row in rows)
-    if is_wide and not open_ended:
-        return _columns(None, width, list(range(1, width)), key, source)
-    return _columns(None, 2 if open_ended or filled[-1] == 1 or len(filled) > 2 else width, [], key, source, is_wide)
+    if open_ended or (len(filled) > 2 and not is_wide) or filled[-1] == 1:  # rows may differ in their delimiters
+        return _columns(None, 2, [1], key, source, is_rest=is_wide)
+    return _columns(None, width, list(range(1, width)), key, source)
 
 
 def _default_columns(rows: Sample, filled: list[int], known: list[str], source: Source) -> tuple[list[int], int | None]:
@@ -147,9 +134,9 @@ def _default_columns(rows: Sample, filled: list[int], known: list[str], source: 
         is_wide = all(len(row) > filled[2] for row in rows if len(row) > 1)
         return [], None if source.labelled and is_wide and source.remembered != FIRST_AND_REST else filled[0]
     key, other = filled
-    if text == [key] and (source.labelled or _are_swapped(rows, key, other, source.labelled)):
+    if text == [key] and (source.labelled or doubts.are_swapped(rows, key, other, source.labelled)):
         key, other = other, key
-    if _are_swapped(rows, key, other, source.labelled):
+    if doubts.are_swapped(rows, key, other, source.labelled):
         fix = f"--text-column {key + 1}" + f" --label-column {other + 1}" * source.labelled
         role = "label" if source.labelled else "id"
         raise source.error(
@@ -157,57 +144,6 @@ def _default_columns(rows: Sample, filled: list[int], known: list[str], source: 
             f"(or --{role}-column {key + 1}, if it is the {role})"
         )
     return [other] * (key > 0), key if source.labelled or key < other else None
-
-
-def _are_swapped(rows: Sample, key: int, text: int, labelled: bool) -> bool:
-    """Labels are shorter than texts, and repeat more. Ids may be either, so prediction wants plainer signs."""
-    pairs = [row for row in rows if len(row) > max(key, text) and row[text]]
-    texts, labels = column(pairs, key), column(pairs, text)
-    distinct, classes, label_words = len(set(texts)), len(set(labels)), mean_word_count(labels)
-    times_longer = mean_word_count(texts) / max(label_words, 1)
-    if not 0 < classes <= distinct:
-        return False
-    if times_longer <= 1:  # such as a list of words with their classes, but not codes such as B or class7
-        are_codes = all(len(cell) == 1 or cell[-1:].isdecimal() for cell in texts)
-        return (
-            labelled
-            and distinct >= (1.5 * classes if classes > 1 else 10)
-            and label_words <= NAME_WORDS
-            and not are_codes
-        )
-    if classes < distinct:
-        return labelled or label_words <= NAME_WORDS
-    return times_longer > 3 or all(map(is_number, labels)) or (labelled and len(texts) > 1 and times_longer >= 2)
-
-
-def _refuse_one_column(rows: Sample, source: Source) -> None:
-    """Texts to predict need no second column, but a .tsv with commas for tabs may have one."""
-    lines, is_auto = column(rows, 0), source.options.format == "auto"
-    for mark in ",;|" * (len(lines) > 1 and is_auto and (source.labelled or source.suffix == ".tsv")):
-        ends = (line.partition(mark)[0] for line in lines), (line.rpartition(mark)[2] for line in lines)
-        if all(mark in line for line in lines) and any(not any(map(is_sentence, cells)) for cells in ends):
-            other = _FILE_IS_CLASS if source.labelled else "--format lines if each line is a text"
-            raise source.error(
-                f"its lines hold {mark!r} but no tab: pass --delimiter {mark!r} if that separates columns, or {other}"
-            )
-    if source.labelled:
-        raise source.error(
-            f"expected a label and a text in each row, but found one column: pass {_FILE_IS_CLASS}; --delimiter with "
-            "what follows the label, such as space; or --format folders if a file is one text and its folder the label"
-        )
-
-
-def _numbered_columns(rows: Sample, source: Source) -> str:
-    width = usual_width(rows)
-    samples = (list(dict.fromkeys(filter(None, column(rows, at))))[:3] for at in range(min(width, _COLUMNS_SHOWN)))
-    shown = "".join(f"\n  {at}: {' | '.join(map(shortened, cells))}" for at, cells in enumerate(samples, 1))
-    shown += f"\n  and {width - _COLUMNS_SHOWN:,} more" * (width > _COLUMNS_SHOWN)
-    role = "label" if source.labelled else "id"
-    return (
-        f"it has no header, and it is unclear which of these columns is which:{shown}\n"
-        f"Pass --{role}-column N and --text-column N with their numbers, "
-        f"or --{role}-column 1 alone if all after the first column is text."
-    )
 
 
 def _remembered_text(names: Sequence[str], source: Source) -> list[int]:
@@ -221,7 +157,7 @@ def _columns(
     label, id_ = (key, None) if source.labelled else (None, key)
     if label in text:
         raise source.error("one column cannot be both label and text: change --label-column or --text-column")
-    return Columns(names, width, tuple(text or range(1, width)), label, id_, is_rest=is_rest)
+    return Columns(names, width, tuple(text), label, id_, is_rest=is_rest)
 
 
 def _position(wanted: str, names: Sequence[str], flag: str, source: Source) -> int:

@@ -13,7 +13,7 @@ from bayesmill.corpus.readers.other_formats import not_records
 from bayesmill.corpus.readers.rows import to_batch
 from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine, Decoder
-from bayesmill.corpus.readers.text.objects import describe_values, rows_of
+from bayesmill.corpus.readers.text.objects import DECODER, describe_values, rows_of
 from bayesmill.corpus.records.batch import Batch
 
 _BATCH_ROWS = 4096
@@ -45,7 +45,6 @@ class _Text:
         self._text, self._at, self._is_whole = "", 0, False
         self._is_regular = True  # until a run of values fails to be read at once
         self._line = self._column = 0  # of the window's start
-        self._decode = json.JSONDecoder(strict=False).raw_decode
 
     def runs(self) -> Iterator[list[Any]]:
         if self._next_character() != "[":
@@ -67,7 +66,7 @@ class _Text:
             return values, False
         while len(values) < _BATCH_ROWS:
             try:
-                value, end = self._decode(text, self._at)
+                value, end = DECODER.raw_decode(text, self._at)
                 if not (separator := _SEPARATOR.match(text, end)):
                     is_cut = len(text[end:].strip(" \t\r\n,")) < _LONGEST_TOKEN
                     raise json.JSONDecodeError("Expecting ',' delimiter", "", len(text) if is_cut else end)
@@ -90,7 +89,7 @@ class _Text:
         end = self._text.rfind("},", self._at, self._at + _RUN_CHARACTERS) + 1
         if end and self._is_regular and (after := _NOT_SPACE.search(self._text, end + 1)):
             try:
-                values: list[Any] = json.loads(f"[{self._text[self._at : end]}]", strict=False)
+                values: list[Any] = DECODER.decode(f"[{self._text[self._at : end]}]")
             except (ValueError, RecursionError):
                 self._is_regular = False
             else:
@@ -102,7 +101,7 @@ class _Text:
         for _ in range(3):
             self._read_more()
         try:
-            return self._decode(self._text, self._at)[0]
+            return DECODER.raw_decode(self._text, self._at)[0]
         except (ValueError, RecursionError):
             return None
 

@@ -18,6 +18,7 @@ from bayesmill.corpus.records.batch import Cells, Strings
 from bayesmill.corpus.records.cells import as_text
 from bayesmill.corpus.records.scanner import is_blank, split_lines
 
+DECODER = json.JSONDecoder(strict=False)  # json.loads would make a new one for each call
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
@@ -64,7 +65,7 @@ class JsonLines:
 def parse_value(line: str) -> Any:
     """The line's value, or the error that it gives."""
     try:
-        return json.loads(line.lstrip("\ufeff"), strict=False)
+        return DECODER.decode(line.lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         return error
 
