@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from bayesmill import Classifier
+from bayesmill.counts import examples
 from bayesmill.errors import BayesmillError
 
 
@@ -34,6 +35,19 @@ def test_fit_and_transform_agree_with_lists(spark, corpus, tmp_path):
     assert [row.id for row in rows] == list(range(len(tests)))
     assert [row.prediction for row in rows] == list(on_lists.predict(tests))
     assert [row.probability for row in rows] == pytest.approx(on_lists.predict_proba(tests).max(axis=1))
+
+
+@pytest.mark.parametrize("even", [True, False])
+def test_partitions_share_the_budget_of_examples(spark, corpus, tmp_path, monkeypatch, even):
+    monkeypatch.setattr(examples, "BUDGET", 200_000)
+    notes = []
+    monkeypatch.setattr("bayesmill.engines.cluster.counting.note", notes.append)
+    texts, labels = corpus("waimai", "train")
+    frame = spark.createDataFrame(pd.DataFrame({"text": texts, "label": labels}))
+    on_spark = Classifier(updatable=True).fit(frame.repartition(6) if even else frame.repartition(6, "label"))
+    on_lists = Classifier(updatable=True).fit(texts, labels)
+    assert saved(on_spark, tmp_path / "spark") == saved(on_lists, tmp_path / "lists")
+    assert sum("counted once more" in line for line in notes) == (not even)
 
 
 def test_columns_are_named_and_labels_keep_their_type(spark, tmp_path):

@@ -1,7 +1,9 @@
 """What tasks do, without a cluster: the local engine is the oracle."""
 
 import io
+import itertools
 import pickle
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayesmill.corpus import Corpus, ReadOptions, open_corpus
-from bayesmill.counts import Counts
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.counts import Counts, examples
+from bayesmill.counts.driver import partial_counts
 from bayesmill.engines.cluster.counting import BUCKETS_A_REDUCER, Counting, reduce_counts
 from bayesmill.engines.cluster.inputs import grouped
-from bayesmill.engines.cluster.work import Gathering, unpacked
+from bayesmill.engines.cluster.work import Gathering, Task, unpacked
 from bayesmill.engines.hadoop.records import read_records, route, write_records
 from bayesmill.engines.local import LocalEngine
 from bayesmill.model.training import Recipe
@@ -48,13 +52,13 @@ def corpus(tmp_path_factory):
     return Corpus.of(shard for file in files for shard in file.shards)  # a batch for each file
 
 
-def counted(corpus, work):
-    """Two mappers' records, or what the reducers make of them."""
-    batches = list(corpus.batches())
-    mapped = [list(work.map(batches[:1], 0)), list(work.map(batches[1:], 1))]
+def counted(corpus, work, tasks=((1, 0.25), (3, 0.75))):
+    """The mappers' records, or what the reducers make of them. Each task has some batches, and a share."""
+    batches = iter(corpus.batches())
+    mapped = [list(work.map(itertools.islice(batches, size), Task(0, share))) for size, share in tasks]
     if not work.reducers:
         return Parts(mapped)
-    records = sorted(mapped[0] + mapped[1])
+    records = sorted(itertools.chain(*mapped))
     shares = [[record for record in records if record[0] % work.reducers == part] for part in range(work.reducers)]
     return Parts([list(reduce_counts(share)) for share in shares])
 
@@ -70,10 +74,49 @@ def test_counts_are_the_local_ones(corpus, reducers, memory, max_cells):
     assert (counts.budget_threshold > 1) == bool(max_cells)
 
 
+@pytest.mark.parametrize(("reducers", "memory"), [(0, PLENTY), (1, 0), (3, PLENTY)])
+@pytest.mark.parametrize("budget", [40_000, 1 << 30])
+@pytest.mark.parametrize(("shares", "jobs"), [([0.25] * 4, 1), ([0.2, 0.3, 0.2, 0.3], 1), ([0, 0.2, 0.3, 0.5], 2)])
+def test_a_second_job_mends_what_a_task_dropped(corpus, monkeypatch, reducers, memory, budget, shares, jobs):
+    monkeypatch.setattr(examples, "BUDGET", budget)
+    plan, submitted = Recipe.of(TrainOptions()).plan, []
+
+    def submit(work):
+        submitted.append(work)
+        return nullcontext(counted(corpus, work, [(1, share) for share in shares]))
+
+    assert Counting(plan, reducers, memory).run(submit).to_bytes() == LocalEngine().count(corpus, plan).to_bytes()
+    assert len(submitted) == jobs
+
+
+@pytest.mark.parametrize("shares", [[0.25] * 4, [0.01, 0.3, 0.3, 0.39]])
+def test_a_job_moves_the_examples_budget_about_once(corpus, monkeypatch, shares):
+    monkeypatch.setattr(examples, "BUDGET", 40_000)
+    moved = []
+
+    def submit(work):
+        results = counted(corpus, work, [(1, share) for share in shares])
+        samples = [Counts.from_bytes(unpacked(value)).examples.sample() for _, value in results.read(iter)]
+        moved.append(sum(len(text) for sample in samples for text in sample.texts.tolist()))
+        return nullcontext(results)
+
+    Counting(Recipe.of(TrainOptions()).plan, 0, PLENTY).run(submit)
+    assert 30_000 < min(moved) <= max(moved) < 70_000
+
+
+def test_a_mapper_whose_examples_fill_its_memory_flushes_them():
+    batch = Batch(Strings.of(f"word {'a' * 999} {row}" for row in range(500)), Coded.of(["x"] * 500))
+    parts = list(partial_counts(Recipe.of(TrainOptions()).plan, [[batch]] * 40, memory=20 << 20))
+    copies = [part.examples.sample().items["copies"].sum() for part in parts]
+    assert sum(copies) == 20_000
+    assert max(copies) * 1000 < 7 << 20
+    assert [len(part.sample) for part in parts] == [0] * (len(parts) - 1) + [500]
+
+
 def test_a_mapper_flushes_only_when_its_memory_is_full(corpus):
     plan = Recipe.of(TrainOptions()).plan
-    assert len(list(Counting(plan, 1, PLENTY).map(corpus.batches(), 0))) == BUCKETS_A_REDUCER
-    assert len(list(Counting(plan, 1, 0).map(corpus.batches(), 0))) > 3 * BUCKETS_A_REDUCER
+    assert len(list(Counting(plan, 1, PLENTY).map(corpus.batches(), Task(0)))) == BUCKETS_A_REDUCER
+    assert len(list(Counting(plan, 1, 0).map(corpus.batches(), Task(0)))) > 3 * BUCKETS_A_REDUCER
 
 
 def test_the_submitter_reads_only_the_frequent_features(corpus):
@@ -96,7 +139,7 @@ def lengths(batch):
 
 def test_gathered_columns_come_back_in_order_without_their_texts(corpus):
     batches, work = list(corpus.batches()), pickle.loads(pickle.dumps(Gathering(lengths, tables=False)))
-    parts = [list(work.map(batches[2:], 2)), [], list(work.map(batches[:2], 0))]
+    parts = [list(work.map(batches[2:], Task(2))), [], list(work.map(batches[:2], Task(0)))]
     gathered = list(work.collect(Parts(parts)))
     assert [columns["length"].tolist() for _, columns in gathered] == [lengths(b)["length"].tolist() for b in batches]
     assert all(len(batch) == 400 and not len(batch.texts.data) for batch, _ in gathered)

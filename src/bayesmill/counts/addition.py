@@ -40,7 +40,7 @@ class Total:
         counts = self._parts.pop() if self._parts else Counter(CountPlan()).finish()
         while self._parts:
             counts = _merged(self._parts.pop(), counts)
-        return replace(counts, sample=self._sampler.finish(), examples=self._examples.finish())
+        return replace(counts, sample=self._sampler.finish(), examples=self._examples.flush())
 
 
 def add_up(parts: Iterable[Counts]) -> Counts:

@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts.cells import LABEL_MASK, Postings
 from bayesmill.counts.counts import CORRECTIONS, REPEATS, UNIT, UNLABELLED, Counts, joint_sketch
-from bayesmill.counts.examples import ExampleCollector
+from bayesmill.counts.examples import NO_LIMITS, ExampleCollector, ExampleLimits, Examples
 from bayesmill.counts.sampler import Sampler
 from bayesmill.counts.table import CellTable
 from bayesmill.errors import BayesmillError
@@ -30,6 +31,7 @@ class CountPlan:
     norm: Norm = Norm()
     prepare: Callable[[Batch], Batch] | None = None  # may drop records, relabel them, or give them their folds
     folds: int = 1
+    example_limits: ExampleLimits = NO_LIMITS
 
 
 class Counter:
@@ -40,16 +42,17 @@ class Counter:
 
     def __init__(self, plan: CountPlan, jobs: int = 1) -> None:
         self._plan = plan
+        self._jobs = jobs
         self._table = CellTable(jobs)
-        self._sampler, self._examples = Sampler(), ExampleCollector()
+        self._sampler, self._examples = Sampler(), ExampleCollector(plan.example_limits)
         self._lock = threading.Lock()  # over the three below
         self._numbers: dict[str, int] = {}
         self._totals = np.zeros((2, CORRECTIONS * plan.folds), np.int64)  # each column's documents and weight
         self._sketch = np.empty(0, np.uint64)
 
     def is_past(self, memory: float) -> bool:
-        """Growing or finishing needs room for two more tables."""
-        return 3 * self._table.nbytes > memory
+        """Growing or finishing needs room for two more tables, and sorting the examples for two more of those."""
+        return 3 * (self._table.nbytes + self._examples.nbytes) > memory
 
     def add(self, batch: Batch) -> None:
         if self._plan.prepare is not None:
@@ -71,8 +74,18 @@ class Counter:
             self._table.add_run(self._restricted(run), own._replace(documents=own.documents - rows.start), scales[rows])
             del run  # the next run then takes its memory
 
+    def flush(self) -> Counts:
+        """Makes room, by giving up the table. Texts stay unless they take more: most of them will yet be dropped."""
+        examples = self._examples.flush() if self._examples.nbytes > self._table.nbytes else Examples()
+        counts = self._counts(examples=examples)
+        self._table, self._totals = CellTable(self._jobs), np.zeros_like(self._totals)
+        return counts
+
     def finish(self) -> Counts:
-        """The counts. This uses the counter up."""
+        """The counts, but for what has been flushed. This uses the counter up."""
+        return self._counts(sample=self._sampler.finish(), examples=self._examples.flush(), sketch=self._sketch)
+
+    def _counts(self, **texts: Any) -> Counts:
         labels, folds = sorted(self._numbers), self._plan.folds
         numbers = np.array([self._numbers[label] for label in labels], np.int64), np.arange(CORRECTIONS)
         # The table's columns in the order of Counts: all the classes, then all the corrections.
@@ -85,7 +98,6 @@ class Counter:
             corrections = both.regroup(np.maximum(columns - width, -1), folds * CORRECTIONS)
         else:
             matrix, corrections = arrays.matrix(totals[:, :width]), None
-        texts = {"sample": self._sampler.finish(), "examples": self._examples.finish(), "sketch": self._sketch}
         return Counts.of(labels, arrays.keys, arrays.strings(), matrix, corrections=corrections, folds=folds, **texts)
 
     def _label_numbers(self, labels: Coded) -> Int64Array:

@@ -171,11 +171,14 @@ class Counts:
         )
 
     def partition(self, parts: int) -> Iterator[Self]:
-        """Counts that add up to these, each with one range of keys. The first has all that is not a feature's."""
+        """Counts that add up to these, each with one range of keys and a share of the texts. The first has the rest."""
         bounds = np.array([(part << 64) // parts for part in range(parts)], np.uint64)
         rows = [*self.keys.searchsorted(bounds).tolist(), len(self.keys)]
-        for part in range(parts):
-            yield (self.features_alone() if part else self).take(np.arange(rows[part], rows[part + 1]))
+        for part, (sample, examples) in enumerate(
+            zip(self.sample.split(parts), self.examples.split(parts), strict=True)
+        ):
+            features = (self.features_alone() if part else self).take(np.arange(rows[part], rows[part + 1]))
+            yield replace(features, sample=sample, examples=examples)
 
     def features_alone(self) -> Self:
         corrections = self.corrections and self.corrections.without_totals()

@@ -20,22 +20,21 @@ def partial_counts(
     plan: CountPlan, groups: Iterable[Iterable[Batch]], jobs: int = 1, memory: float = math.inf
 ) -> Iterator[Counts]:
     """Counts that add up to those of all the batches. A new one is begun before counting would pass `memory` bytes."""
-    remaining, is_full = iter(groups), True
+    counter, remaining, is_full = Counter(plan, jobs), iter(groups), True
 
-    def add(counter: Counter, group: Iterable[Batch]) -> None:
+    def add(group: Iterable[Batch]) -> None:
         for batch in group:
             counter.add(batch)
 
-    def until_full(counter: Counter) -> Iterator[Callable[[], None]]:
+    def until_full() -> Iterator[Callable[[], None]]:
         nonlocal is_full
         for group in remaining:
-            yield partial(add, counter, group)
-            if counter.is_past(memory):
+            yield partial(add, group)
+            if memory < math.inf and counter.is_past(memory):
                 return
         is_full = False
 
     while is_full:
-        counter = Counter(plan, jobs)
-        for _ in in_order(until_full(counter), jobs):
+        for _ in in_order(until_full(), jobs):
             pass
-        yield counter.finish()
+        yield counter.flush() if is_full else counter.finish()

@@ -5,10 +5,11 @@ the cutoff: the first level from which on they fit the budget. Histograms add up
 what one part of a corpus has dropped, the whole would drop too.
 """
 
+import math
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +31,21 @@ _STALE_LEVELS = LEVELS_AN_OCTAVE // 2  # a part is filtered again once a third o
 # Level n has the hashes from _LIMITS[n + 1] up to _LIMITS[n]: floats with five bits of mantissa.
 _OCTAVES, _STEPS = np.divmod(np.arange(LEVELS, dtype=np.uint64), np.uint64(LEVELS_AN_OCTAVE))
 _LIMITS = ~(_STEPS << np.uint64(58)) >> _OCTAVES
+
+
+class ExampleLimits(NamedTuple):
+    """For one part of a corpus, which may drop more than its own histogram requires.
+
+    Attributes:
+        allowance: It keeps the share of all hashes at which its documents are expected to cost this much.
+        cutoff: It keeps no level before this one.
+    """
+
+    allowance: float = math.inf
+    cutoff: int = 0
+
+
+NO_LIMITS = ExampleLimits()
 
 
 class Examples:
@@ -54,9 +70,14 @@ class Examples:
         return self._sample
 
     @property
-    def is_complete(self) -> bool:
-        """Whether nothing was dropped that the budget has room for."""
-        return self.cutoff == cutoff_for(self.costs, BUDGET)
+    def exact_cutoff(self) -> int:
+        """That of the budget. Only an allowance makes `cutoff` higher."""
+        return _cutoff(self.costs)
+
+    def split(self, parts: int) -> Iterator[Self]:
+        """Examples of about equal size that add up to these."""
+        for part, sample in enumerate(self.sample().split(parts)):
+            yield type(self)([sample], None if part else self.costs, self.cutoff)
 
     def regroup(self, new_stratum: Callable[[Stratum], Stratum | None]) -> Self:
         """With each document in another stratum, or left out for None. The cutoff stays."""
@@ -79,17 +100,18 @@ class Examples:
         return cls([Sample.from_arrays(labels, {**arrays, "priority": arrays["hash"]}, folds)], histogram, int(cutoff))
 
 
-def cutoff_for(costs: Int64Array, budget: float) -> int:
+def _cutoff(costs: Int64Array) -> int:
     """The first level from which on the documents fit the budget."""
-    return min(int(np.count_nonzero(np.cumsum(costs[::-1]) > budget)), LEVELS - 1)
+    return min(int(np.count_nonzero(np.cumsum(costs[::-1]) > BUDGET)), LEVELS - 1)
 
 
 class ExampleCollector:
     """Any number of threads may add at once. They copy outside the lock."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: ExampleLimits = NO_LIMITS) -> None:
         self._lock = threading.Lock()
-        self._costs, self._cutoff = np.zeros(LEVELS, np.int64), 0
+        self._allowance, self._cutoff = limits
+        self._costs, self._flushed_costs = np.zeros((2, LEVELS), np.int64)
         self._parts: deque[tuple[int, Sample]] = deque()  # each with the cutoff that it last met, oldest first
 
     def add(
@@ -114,13 +136,23 @@ class ExampleCollector:
         for part in examples._parts:
             self._keep(examples.cutoff, part)
 
-    def finish(self) -> Examples:
-        return Examples([part for _, part in self._parts], self._costs.copy(), self._cutoff)
+    @property
+    def nbytes(self) -> int:
+        with self._lock:
+            return sum(part.nbytes for _, part in self._parts)
+
+    def flush(self) -> Examples:
+        """What has been added since the last flush. The cutoff goes on rising from where it is."""
+        examples = Examples([part for _, part in self._parts], self._costs - self._flushed_costs, self._cutoff)
+        self._parts, self._flushed_costs = deque(), self._costs.copy()
+        return examples
 
     def _spend(self, costs: Int64Array, cutoff: int = 0) -> int:
         with self._lock:
             self._costs += costs
-            self._cutoff = max(self._cutoff, cutoff, cutoff_for(self._costs, BUDGET))
+            if (total := self._costs.sum()) > self._allowance:
+                cutoff = max(cutoff, int(np.count_nonzero(_LIMITS[1:] > 2.0**64 * self._allowance / total)))
+            self._cutoff = max(self._cutoff, cutoff, _cutoff(self._costs))
             return self._cutoff
 
     def _keep(self, cutoff: int, part: Sample) -> None:

@@ -1,6 +1,6 @@
 """Some documents of a corpus, as tokens with their labels. The tuning sample and the examples are both of this type."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -58,6 +58,17 @@ class Sample:
     def take(self, rows: Array) -> Self:
         return type(self)(
             self.strata, self.items.take(np.flatnonzero(rows) if rows.dtype == bool else rows), self.texts.take(rows)
+        )
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (self.items, self.texts.data, self.texts.starts, self.texts.ends))
+
+    def split(self, parts: int) -> Iterator[Self]:
+        """By hash, so that the parts are of about equal size and copies fall in the same one."""
+        shares = (self.items["hash"] % parts).astype(np.min_scalar_type(parts))  # narrow: a radix sort
+        return map(
+            self.take, np.split(np.argsort(shares, kind="stable"), np.bincount(shares, minlength=parts).cumsum()[:-1])
         )
 
     def labels(self) -> Coded:

@@ -59,7 +59,6 @@ def _check_counts(counts: Counts, model: Model) -> None:
         and (counts.documents <= counts.class_documents[counts.classes]).all()
         and (counts.corrections or sparse.rises(counts.starts))
         and all(_is_part_of(sample, counts) for sample in (counts.sample, counts.examples.sample()))
-        and counts.examples.is_complete
     ):
         raise ValueError("its counts do not fit together")
 

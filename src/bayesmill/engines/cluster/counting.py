@@ -1,23 +1,27 @@
 """Counting on a cluster: what mappers emit, what reducers make of that, and what the submitter reads back."""
 
 import itertools
+import math
 import operator
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch
-from bayesmill.counts import CountPlan, Counts, Total, add_up, budget_threshold
+from bayesmill.counts import CountPlan, Counts, Total, add_up, budget_threshold, examples
 from bayesmill.counts.driver import partial_counts
-from bayesmill.engines.cluster.work import Record, Results, packed, unpacked
+from bayesmill.counts.examples import ExampleLimits, Examples
+from bayesmill.engines.cluster.work import Record, Results, Task, packed, unpacked
 from bayesmill.kernel import Int64Array
 from bayesmill.progress import note
 
 BUCKETS_A_REDUCER = 16  # a reducer holds one bucket of features at a time
+EXAMPLE_MARGIN = 1.5  # how many times its share of the examples' budget a task keeps
 _HEADING = (1 << 63) - 1  # the key of a reducer's first records, above every document frequency
 
 
@@ -36,19 +40,33 @@ class Counting:
     plan: CountPlan
     reducers: int
     memory: int  # bytes that a task's Python may use for counts
+    example_allowance: float = math.inf  # for all the tasks together
 
-    def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
-        for counts in partial_counts(self.plan, ([batch] for batch in batches), memory=self.memory):
-            yield from self._records(counts)
+    def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
+        plan = self.plan
+        if self.example_allowance < math.inf:
+            plan = replace(plan, example_limits=ExampleLimits(self.example_allowance * task.share))
+        buckets = BUCKETS_A_REDUCER * max(self.reducers, 1)
+        for counts in partial_counts(plan, ([batch] for batch in batches), memory=self.memory):
+            yield from enumerate(packed(part.to_bytes()) for part in counts.partition(buckets))
             del counts  # before the next are counted
 
-    def _records(self, counts: Counts) -> Iterator[Record]:
-        buckets = BUCKETS_A_REDUCER * max(self.reducers, 1)
-        sample = counts.sample
-        for bucket, part in enumerate(counts.partition(buckets)):
-            # The sample can outweigh the counts, so it is shared out too.
-            share = sample.take(sample.items["hash"] % buckets == bucket)
-            yield bucket, packed(replace(part, sample=share).to_bytes())
+    def run(self, submit: Callable[[Self], AbstractContextManager[Results]]) -> Counts:
+        """The whole counts, from one job. Each task keeps a little more than its share of the examples.
+
+        If a task had more text than its share of the input suggested, it has dropped some that the budget has room
+        for. The summed histogram shows that, and gives a second job the exact cutoff.
+        """
+        with submit(replace(self, example_allowance=EXAMPLE_MARGIN * examples.BUDGET)) as results:
+            counts = self.collect(results)
+        if (cutoff := counts.examples.exact_cutoff) == counts.examples.cutoff:
+            return counts
+        del counts
+        note(
+            "The text is spread unevenly over the tasks, so it is counted once more to choose the texts to learn from."
+        )
+        with submit(replace(self, plan=replace(self.plan, example_limits=ExampleLimits(cutoff=cutoff)))) as results:
+            return self.collect(results)
 
     def collect(self, results: Results) -> Counts:
         """The whole counts, cut to the plan's budget of cells."""
@@ -66,24 +84,29 @@ class Counting:
 
 
 def reduce_counts(records: Iterable[Record]) -> Iterator[Record]:
-    """From partial counts sorted by bucket: a heading, the totals, then features in falling document frequency.
+    """From partial counts sorted by bucket: a heading, the totals, the examples, then the features.
 
-    Features come in bands of frequencies within a factor of two, each keyed by the highest that it can hold.
+    Those come in falling bands of document frequencies within a factor of two, each keyed by the highest it can hold.
     """
     totals, histograms, bands, input_bytes = Total(), [], [], 0
     with tempfile.TemporaryFile() as spool:
+
+        def set_aside(key: int, counts: Counts) -> None:
+            bands.append((key, spool.tell(), spool.write(packed(counts.to_bytes()))))
+
         for _, bucket in itertools.groupby(records, operator.itemgetter(0)):
             total = Total()
             for _, value in bucket:
                 input_bytes += len(value)
                 total.add(_counts(value))
             counts = total.finish()
-            totals.add(counts.take(np.arange(0)))
-            histograms.append(counts.cell_histogram())
             features, bits = counts.features_alone(), np.frexp(counts.document_frequency)[1]
+            totals.add(replace(counts.take(np.arange(0)), examples=Examples()))
+            if len(counts.examples.sample()) or counts.examples.costs.any():
+                set_aside(_HEADING, replace(features.take(np.arange(0)), examples=counts.examples))
+            histograms.append(counts.cell_histogram())
             for width in np.flatnonzero(np.bincount(bits)).tolist():
-                band = packed(features.select(bits == width).to_bytes())
-                bands.append(((1 << width) - 1, spool.tell(), spool.write(band)))
+                set_aside((1 << width) - 1, features.select(bits == width))
         frequencies, cells = map(np.concatenate, zip(*histograms, strict=True))
         frequencies, places = np.unique(frequencies, return_inverse=True)
         yield _HEADING, packed(Heading(frequencies, np.bincount(places, cells).astype(np.int64), input_bytes))

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.records.batch import Batch
@@ -40,10 +40,10 @@ class ClusterEngine(ABC):
         return 0 if size is not None and size <= _WITHOUT_REDUCERS else math.ceil((size or 1) / _BYTES_A_REDUCER)
 
     def count(self, corpus: Corpus, plan: CountPlan) -> Counts:
-        reducers = self.usual_reducers(corpus.size) if self.options.reducers is None else self.options.reducers
-        work = Counting(plan, reducers, (self.python_megabytes - _IDLE_PYTHON_MB) << 20)
-        with self.run(corpus, Job(work, reducers)) as results:
-            return work.collect(results)
+        with corpus.repeatable() if plan.samples else nullcontext(corpus) as source:  # the examples may take two jobs
+            reducers = self.usual_reducers(source.size) if self.options.reducers is None else self.options.reducers
+            counting = Counting(plan, reducers, (self.python_megabytes - _IDLE_PYTHON_MB) << 20)
+            return counting.run(lambda work: self.run(source, Job(work, reducers)))
 
     def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
         if output is not None:

@@ -16,7 +16,7 @@ from bayesmill.corpus import Shard
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.cluster.counting import reduce_counts
 from bayesmill.engines.cluster.staging import local_cache
-from bayesmill.engines.cluster.work import Job, tallied
+from bayesmill.engines.cluster.work import Job, Task, tallied
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel.cache import cache_folders, used_entries
 from bayesmill.kernel.toolchain import CODE_VARIABLES, GENERIC_CPU
@@ -69,7 +69,7 @@ def compiled_kernels() -> int:
 def _run_trial(job: Job, samples: list[Shard]) -> set[str] | BayesmillError:
     batches = (batch for shard in samples for batch in _start_of(shard, job.located))
     try:
-        records = list(job.work.map(tallied(batches, defaultdict(int)), 0))
+        records = list(job.work.map(tallied(batches, defaultdict(int)), Task()))
         if job.reducers:
             list(reduce_counts(records))
     except BayesmillError as error:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequen
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 Record = tuple[int, bytes]
 
 RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS = "Records", "Skipped rows", "Milliseconds on records"
-COMPILED = "Kernels compiled"
+COMPILED, OUTPUT_BYTES = "Kernels compiled", "Map output bytes"
 
 
 def packed(value: Any) -> bytes:
@@ -38,9 +38,18 @@ def unpacked(data: bytes) -> Any:
     return pickle.loads(pyarrow.Codec("zstd").decompress(memoryview(data)[8:], int.from_bytes(data[:8])))
 
 
+class Task(NamedTuple):
+    number: int = 0  # in the corpus's order
+    share: float = 1.0  # of the job's input
+
+    @classmethod
+    def of(cls, number: int, size: int, job_size: int) -> "Task":
+        return cls(number, size / job_size if job_size else 1.0)
+
+
 class Work(Protocol):
-    def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
-        """The records for one task's batches. Tasks are numbered in the corpus's order."""
+    def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
+        """The records for one task's batches."""
 
 
 class Results(Protocol):
@@ -74,9 +83,9 @@ def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
 class Summarising:
     task: Callable[[Batch], Any]
 
-    def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
+    def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
         if (total := _sum(map(self.task, batches))) is not None:
-            yield task, packed(total)
+            yield task.number, packed(total)
 
     def collect(self, results: Results) -> Any:
         return _sum(unpacked(value) for _, value in results.read(iter))
@@ -94,11 +103,11 @@ class Gathering:
     task: MapTask
     tables: bool  # whether the file will hold a table's own columns
 
-    def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
+    def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
         for batch, made in (part for whole in batches for part in in_slices(self.task, whole)):
             columns = {name: _compact(column) for name, column in made.items()}
             bare = replace(batch, texts=repeated("", len(batch)), vectors=None)
-            yield task, packed((portable(bare, self.tables), columns))
+            yield task.number, packed((portable(bare, self.tables), columns))
 
     def collect(self, results: Results) -> Iterator[tuple[Batch, dict[str, Any]]]:
         firsts = list(results.read(_first_key))
@@ -130,11 +139,11 @@ class Writing:
     task: MapTask
     ids: bool
 
-    def map(self, batches: Iterable[Batch], task: int) -> Iterator[Record]:
+    def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
         for batch, columns in (part for whole in batches for part in in_slices(self.task, whole)):
             lines = io.BytesIO()
             TsvWriter(lines, ids=self.ids).write(batch, columns)
-            yield task, lines.getvalue()
+            yield task.number, lines.getvalue()
 
 
 @dataclass(frozen=True)

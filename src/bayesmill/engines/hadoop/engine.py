@@ -16,7 +16,16 @@ from bayesmill.engines.cluster.outputs import download, part_files
 from bayesmill.engines.cluster.pack import CODE, INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
 from bayesmill.engines.cluster.precompile import TASK_ENVIRONMENT, precompile
 from bayesmill.engines.cluster.staging import Staging, local_cache, open_staging
-from bayesmill.engines.cluster.work import COMPILED, RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS, Gathering, Job, Results
+from bayesmill.engines.cluster.work import (
+    COMPILED,
+    OUTPUT_BYTES,
+    RECORDS,
+    SKIPPED_ROWS,
+    TASK_MILLISECONDS,
+    Gathering,
+    Job,
+    Results,
+)
 from bayesmill.engines.folders import SUCCESS
 from bayesmill.engines.hadoop import settings
 from bayesmill.engines.hadoop.client import run_client
@@ -35,6 +44,7 @@ _SHOWN_COUNTERS = (
     "Data-local map tasks",
     "HDFS: Number of bytes read",
     "Map output records",
+    OUTPUT_BYTES,
     "Reduce shuffle bytes",
     "Bytes Written",
     "Peak Map Physical memory (bytes)",
@@ -113,7 +123,8 @@ def _stage_job(job: Job, layouts: Mapping[str, LineLayout], tasks: Sequence[Sequ
     storage.make_folder(manifests)
     storage.make_folder(error_folder(staging))
     files = {f"{manifests}/{task}": manifest(task, shards) for task, shards in enumerate(tasks)}
-    files[f"{staging}/job"] = pickle.dumps((job, layouts, manifests), pickle.HIGHEST_PROTOCOL)
+    size = sum(layout.source.size or 0 for layout in layouts.values()) + sum(s.size for task in tasks for s in task)
+    files[f"{staging}/job"] = pickle.dumps((job, layouts, manifests, size), pickle.HIGHEST_PROTOCOL)
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(_write, files, files.values()))
     return manifests

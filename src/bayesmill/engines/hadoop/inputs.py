@@ -54,17 +54,17 @@ def manifest(task: int, shards: Sequence[Shard]) -> bytes:
 
 
 def open_split(
-    url: str, lines: BinaryIO, layouts: Mapping[str, LineLayout], manifests: str, located: bool
-) -> tuple[int, Iterator[Batch]]:
-    """A mapper's task number and batches, from the `offset TAB line` records that Hadoop gives it of `url`."""
+    url: str, length: int, lines: BinaryIO, layouts: Mapping[str, LineLayout], manifests: str, located: bool
+) -> tuple[int, int, Iterator[Batch]]:
+    """A mapper's task number, input size and batches, from the `offset TAB line` records of `length` bytes of `url`."""
     path = _inner_path(url)
     if path in layouts:
-        return 0, read_keyed_lines(lines, layouts[path], layouts[path].source.path)
+        return 0, length, read_keyed_lines(lines, layouts[path], layouts[path].source.path)
     if posixpath.dirname(path) != _inner_path(manifests):
         raise BayesmillError(f"Hadoop gave a mapper {url}, which is not an input: add -Dfile.encoding=UTF-8 to its JVM")
     encoded = lines.read().partition(b"\t")[2]
     task, shards = pickle.loads(base64.b64decode(encoded)) if encoded else (0, [])
-    return task, read_all(shards, located)
+    return task, sum(shard.size for shard in shards), read_all(shards, located)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from typing import BinaryIO
 from bayesmill.corpus import storage
 from bayesmill.engines.cluster.counting import reduce_counts
 from bayesmill.engines.cluster.precompile import compiled_kernels
-from bayesmill.engines.cluster.work import COMPILED, tallied
+from bayesmill.engines.cluster.work import COMPILED, Task, tallied
 from bayesmill.engines.hadoop.failures import TASK_FAILED, error_folder
 from bayesmill.engines.hadoop.inputs import open_split
 from bayesmill.engines.hadoop.records import read_records, write_records
@@ -51,12 +51,13 @@ def main() -> int:
 
 
 def _map(output: BinaryIO, counters: Counter[str]) -> None:
-    job, layouts, manifests = pickle.loads(Path(JOB_FILE).read_bytes())
+    job, layouts, manifests, job_size = pickle.loads(Path(JOB_FILE).read_bytes())
     with suppress(OSError):  # a longer pipe wakes the JVM less often
         fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     url = _property("mapreduce.map.input.file")
-    task, batches = open_split(url, sys.stdin.buffer, layouts, manifests, job.located)
-    records = job.work.map(tallied(batches, counters), task)
+    length = int(_property("mapreduce.map.input.length"))
+    number, size, batches = open_split(url, length, sys.stdin.buffer, layouts, manifests, job.located)
+    records = job.work.map(tallied(batches, counters), Task.of(number, size, job_size))
     if job.part_folder:
         output.writelines(lines for _, lines in records)
     else:

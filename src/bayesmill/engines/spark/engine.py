@@ -18,7 +18,7 @@ from bayesmill.engines.cluster.inputs import TASK_BYTES, grouped, is_remote, pat
 from bayesmill.engines.cluster.outputs import download
 from bayesmill.engines.cluster.precompile import compiled_kernels
 from bayesmill.engines.cluster.staging import Staging, open_staging
-from bayesmill.engines.cluster.work import COMPILED, Job, Record, Results, packed, tallied
+from bayesmill.engines.cluster.work import COMPILED, OUTPUT_BYTES, Job, Record, Results, Task, packed, tallied
 from bayesmill.engines.spark.results import Partitions, computed, explained, unpacked_once
 from bayesmill.engines.spark.session import Session, heap_megabytes
 from bayesmill.errors import BayesmillError
@@ -53,7 +53,7 @@ class SparkEngine(ClusterEngine):
             counters = context.accumulator(Counter[str](), AddingAccumulatorParam(Counter[str]()))
             tasks = self._tasks(shards, context.defaultParallelism)
             shipped = context.broadcast(packed(job))
-            run_task = partial(_run_task, shipped, counters, not session.is_local)
+            run_task = partial(_run_task, shipped, counters, not session.is_local, _size(shards))
             records = context.parallelize(list(enumerate(tasks)), len(tasks)).flatMap(run_task)
             if job.part_folder:
                 _save_lines(records, job.part_folder, staging)
@@ -65,7 +65,7 @@ class SparkEngine(ClusterEngine):
 
     def _tasks(self, shards: Sequence[Shard], slots: int) -> list[list[Shard]]:
         """Whole waves of tasks, so that no slot stands idle at the end."""
-        total = sum(shard.size for shard in shards) or 1
+        total = _size(shards) or 1
         tasks = self.options.jobs or slots * math.ceil(total / TASK_BYTES / slots)
         return grouped(shards, math.ceil(total / tasks)) or [[]]
 
@@ -80,10 +80,19 @@ def _check_shared(corpus: Corpus) -> None:
             )
 
 
-def _run_task(shipped: Any, counters: Any, from_pack: bool, task: tuple[int, list[Shard]]) -> Iterator[Record]:
+def _size(shards: Sequence[Shard]) -> int:
+    return sum(shard.size for shard in shards)
+
+
+def _run_task(
+    shipped: Any, counters: Any, from_pack: bool, job_size: int, task: tuple[int, list[Shard]]
+) -> Iterator[Record]:
     job, tally = unpacked_once(shipped.value), Counter[str]()
     number, shards = task
-    yield from job.work.map(tallied(read_all(shards, job.located), tally), number)
+    batches = tallied(read_all(shards, job.located), tally)
+    for key, value in job.work.map(batches, Task.of(number, _size(shards), job_size)):
+        tally[OUTPUT_BYTES] += len(value)
+        yield key, value
     if from_pack:
         tally[COMPILED] = compiled_kernels()
     counters.add(tally)

@@ -1,6 +1,7 @@
 """Counting and scoring the rows of a Spark DataFrame, in the user's own session. Its executors need bayesmill."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from bayesmill.corpus.records.arrow import from_arrow
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.cluster.counting import Counting
-from bayesmill.engines.cluster.work import packed
+from bayesmill.engines.cluster.work import Results, Task, packed
 from bayesmill.engines.spark.results import computed, explained, unpacked_once
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
@@ -38,17 +39,19 @@ def text_of(frame: Any, name: str) -> Any:
 
 def count_frame(frame: Any, plan: CountPlan, batches_of: Callable[[Any], Iterable[Batch]]) -> Counts:
     """`batches_of` turns each Arrow record batch of the frame into ours."""
-    with explained():
-        work = Counting(plan, frame.rdd.getNumPartitions() // _PARTITIONS_A_REDUCER, _TASK_MEMORY)
 
+    def submit(work: Counting) -> AbstractContextManager[Results]:
         def count(tables: Iterator[Any]) -> Iterator[Any]:
             batches = (batch for table in tables for batch in batches_of(table) if len(batch))
-            for key, value in work.map(batches, 0):
+            for key, value in work.map(batches, Task.of(0, 1, partitions)):
                 yield pa.record_batch({"key": [key], "value": [value]})
 
         rows = frame.mapInArrow(count, "key long, value binary").rdd
-        with computed(rows.map(lambda row: (row.key, bytes(row.value))), work.reducers) as results:
-            return work.collect(results)
+        return computed(rows.map(lambda row: (row.key, bytes(row.value))), work.reducers)
+
+    with explained():
+        partitions = frame.rdd.getNumPartitions()
+        return Counting(plan, partitions // _PARTITIONS_A_REDUCER, _TASK_MEMORY).run(submit)
 
 
 def transform_frame(frame: Any, model: Model, text_column: str) -> Any:
