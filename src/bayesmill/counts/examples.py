@@ -17,7 +17,8 @@ from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.corpus.records.scanner import SPACE
 from bayesmill.corpus.records.strings import as_lines
 from bayesmill.counts import sparse
-from bayesmill.counts.sample import Sample, Stratum, merged
+from bayesmill.counts.sample import Sample, Stratum
+from bayesmill.counts.sorting import merged
 from bayesmill.kernel import Array, Int64Array, IntArray, UInt8Array, UInt64Array, kernel
 from bayesmill.text.scanner import EXTRA_WORDS
 

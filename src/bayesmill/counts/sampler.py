@@ -11,7 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from bayesmill.corpus.records.batch import Coded, Strings
-from bayesmill.counts.sample import Sample, Stratum, merged, only_codes
+from bayesmill.counts.sample import Sample, Stratum
+from bayesmill.counts.sorting import merged
 from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt64Array, inline, kernel, load_word, mix
 from bayesmill.text import Tokens
 from bayesmill.text.keys import GOLDEN, extend_key
@@ -45,7 +46,7 @@ class Sampler:
         _prioritise(tokens, hashes, priorities)
         known, names = self._cutoffs, [*labels.names, None]
         cutoffs = [[known.get((fold, name), _LAST) for name in names] for fold in range(folds.max() + 1)]
-        may_stay = priorities <= np.array(cutoffs, np.uint64)[folds, only_codes(labels)]
+        may_stay = priorities <= np.array(cutoffs, np.uint64)[folds, _only_codes(labels)]
         rows = np.flatnonzero(may_stay & (texts.ends - texts.starts <= LONGEST_TEXT))
         texts, labels = texts.take(rows), labels.take(rows)
         self.add_sample(Sample.of(texts, priorities[rows], hashes[rows], labels, folds[rows], weights[rows]))
@@ -96,6 +97,14 @@ def _thin(items: Array, costs: Int64Array, strata: Sequence[Stratum]) -> tuple[B
         if len(labels) == 1:
             cutoffs[fold, labels[0]] = max(last, of_fold[fold])
     return stays, cutoffs
+
+
+def _only_codes(labels: Coded) -> IntArray:
+    """The code of each record that has one label, and `len(labels.names)` for the others."""
+    if labels.starts is None:
+        return labels.codes
+    codes = np.append(labels.codes, len(labels.names))
+    return codes.take(np.where(np.diff(labels.starts) == 1, labels.starts[:-1], -1))
 
 
 def _costs(texts: Strings) -> Array:
