@@ -44,7 +44,7 @@ def merged(parts: Sequence[Sample], last: np.uint64 = _LAST) -> Sample:
     for part, source in zip(parts, sources, strict=True):
         codes = np.array([numbers[stratum] for stratum in part.strata], np.int32)
         bounds.append(_read_keys(source, limit, codes, keys, bounds[-1], is_used))
-    keys = _Keys(*(column[: bounds[-1]] for column in keys))
+    keys = _Keys._make(column[: bounds[-1]] for column in keys)
 
     order, is_first = _sorted(keys)
     places, offsets = keys.priorities.view(np.int64), np.zeros(len(order) + 1, np.int64)  # the priorities are done with
