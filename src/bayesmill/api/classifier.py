@@ -18,7 +18,7 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, positions
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
-from bayesmill.model import Model, Prediction, Scored
+from bayesmill.model import Model, Scored
 from bayesmill.model.explanation import Explanation
 from bayesmill.model.file import load_model, save_model
 from bayesmill.model.inspection import inspect_model
@@ -107,13 +107,12 @@ class Classifier(TrainOptions):
             truth = positions(typed_labels(names, label_type), self._fitted().current.labels)
         return float(np.average(predicted == truth[coded.codes], weights=sample_weight))
 
-    def classify(self, text: str) -> Prediction:
-        """One text's `.label` and `.probability`."""
+    def classify(self, text: str) -> Any:
+        """One text's `.label` and `.probability`; from a multi-label model, its `.labels` and `.probabilities`."""
         if not isinstance(text, str):
             raise BayesmillError(f"classify() takes one string, not {type(text).__name__}; for many there is predict()")
         fitted = self._fitted().current
-        best, probability = fitted.model.best_class(text)
-        return Prediction(fitted.labels[best], probability)
+        return fitted.model.classify(text, fitted.labels)
 
     def explain(self, text: str, against: Any = None) -> Explanation:
         """The words and phrases that decided between the text's label and another: by default the runner-up."""

@@ -29,9 +29,13 @@ def inverse_document_frequency(counts: Counts) -> Float64Array:
 def chi_square(counts: Counts) -> Float64Array:
     """How far a feature's mass is from being shared among the classes as their documents are."""
     mass, total = counts.mass / UNIT, np.maximum(counts.feature_mass, 1) / UNIT
-    share = counts.class_weight / counts.class_weight.sum()
+    share = counts.class_weight / counts.total_weight
     # The sum of (observed - expected)² / expected, arranged so that absent cells drop out.
-    statistic: Float64Array = sparse.row_sums(counts.starts, mass * mass / share[counts.classes]) / total - total
+    statistic: Float64Array = sparse.row_sums(counts.starts, mass * mass / share[counts.classes]) / total
+    if counts.corrections:  # the classes' masses and shares do not sum to the whole
+        statistic += total * share.sum() - 2 * sparse.row_sums(counts.starts, mass)
+    else:
+        statistic -= total
     return statistic
 
 
@@ -50,5 +54,6 @@ def _frequency(counts: Counts) -> Int64Array:
 
 def _class_rank(counts: Counts) -> Int64Array:
     """Classes take turns: first comes each one's best feature, then each one's second, and so on."""
-    best: Int64Array = np.minimum.reduceat(ranks_in_class(counts), counts.starts[:-1])
+    best, has_cells = np.full(len(counts.keys), len(counts.classes)), np.diff(counts.starts) > 0
+    best[has_cells] = np.minimum.reduceat(ranks_in_class(counts), counts.starts[:-1][has_cells])
     return -best

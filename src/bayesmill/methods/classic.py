@@ -1,6 +1,5 @@
 """What the textbook methods share: their defaults, their weightings, and TF-IDF."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from bayesmill.counts import Counts
+from bayesmill.counts.matrix import CountMatrix
 from bayesmill.counts.selection import inverse_document_frequency
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Norm, Vocabulary, Weighting
 from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM
-from bayesmill.kernel import Float64Array
+from bayesmill.kernel import Float64Array, Int64Array
 from bayesmill.methods.fitting import Fitting
-from bayesmill.methods.method import Method
+from bayesmill.methods.method import Fit, Method
 from bayesmill.methods.weights import Weights, WeightTable
 from bayesmill.training_options import TrainOptions
 
@@ -23,7 +23,7 @@ def with_alpha(options: TrainOptions) -> TrainOptions:
     return replace(options, alpha=float(options.alpha or 1))
 
 
-def weighted_method(fit: Callable[[Counts, Fitting], Weights], *options: str) -> Method:
+def weighted_method(fit: Fit, *options: str, fit_multi_label: Fit | None = None) -> Method:
     """A method that takes counts, presences or TF-IDF, as --weighting says, and these further options."""
     return Method(
         options=frozenset({"alpha", "balance", "weighting", "sublinear_tf", "length_norm", *options}),
@@ -31,6 +31,7 @@ def weighted_method(fit: Callable[[Counts, Fitting], Weights], *options: str) ->
         weighting=_chosen_weighting,
         reads_twice=_reads_twice,
         fit=partial(_fit_with_idf, fit),
+        fit_multi_label=fit_multi_label and partial(_fit_with_idf, fit_multi_label),
     )
 
 
@@ -62,7 +63,7 @@ def _reads_twice(options: TrainOptions) -> bool:
     return options.weighting == "tfidf" and options.length_norm is not False
 
 
-def _fit_with_idf(fit: Callable[[Counts, Fitting], Weights], counts: Counts, fitting: Fitting) -> Weights:
+def _fit_with_idf(fit: Fit, counts: Counts, fitting: Fitting) -> Weights:
     if fitting.options.weighting != "tfidf":
         return fit(counts, fitting)
     idf = inverse_document_frequency(counts)
@@ -71,8 +72,14 @@ def _fit_with_idf(fit: Callable[[Counts, Fitting], Weights], counts: Counts, fit
         plan = replace(fitting.plan, vocabulary=Vocabulary.of(counts.keys, idf), norm=Norm(2.0))
         counts, fitting = _same_cells(fitting.recount(plan), counts), replace(fitting, plan=plan)
     else:
-        counts = replace(counts, mass=np.rint(counts.mass * counts.for_cells(idf)).astype(np.int64))
+        corrections = counts.corrections and counts.corrections._replace(mass=_scaled(counts.corrections, idf))
+        counts = replace(counts, mass=_scaled(counts.matrix, idf), corrections=corrections)
     return replace(fit(counts, fitting), importance=idf)
+
+
+def _scaled(matrix: CountMatrix, factors: Float64Array) -> Int64Array:
+    mass: Int64Array = np.rint(matrix.mass * np.repeat(factors, np.diff(matrix.starts))).astype(np.int64)
+    return mass
 
 
 def _same_cells(second: Counts, first: Counts) -> Counts:

@@ -1,7 +1,7 @@
 """What a method is given besides the counts."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,13 +44,31 @@ class Fitting:
         elif prior == "data":
             shares = counts.class_weight.astype(float)
         else:
-            given = parse_prior(prior)
-            if odd := sorted(set(given) ^ set(counts.labels)):
-                problem = "names the unknown label" if odd[0] in given else "has no share for the label"
-                raise BayesmillError(f"--prior {problem} {odd[0]!r}: give one for each label of the training data")
-            shares = np.array([given[label] for label in counts.labels])
+            shares = _given_shares(prior, counts.labels)
         log_prior: Float64Array = np.log(shares / shares.sum())
         return log_prior
+
+    def log_prior_odds(self, counts: Counts) -> Float64Array:
+        """Of each label against the rest, in a multi-label corpus. A given share is that of the texts with the label."""
+        prior = "uniform" if self.options.balance else self.options.prior or "data"
+        if prior == "uniform":
+            return np.zeros(len(counts.labels))
+        if prior == "data":
+            odds = counts.class_weight / np.maximum(counts.total_weight - counts.class_weight, 1)
+        elif (shares := _given_shares(prior, counts.labels)).max() < 1:
+            odds = shares / (1 - shares)
+        else:
+            raise BayesmillError("with several labels, --prior gives each label's share of the texts: keep it below 1")
+        log_odds: Float64Array = np.log(odds)
+        return log_odds
+
+
+def _given_shares(prior: str | Mapping[Any, float], labels: Sequence[str]) -> Float64Array:
+    given = parse_prior(prior)
+    if odd := sorted(set(given) ^ set(labels)):
+        problem = "names the unknown label" if odd[0] in given else "has no share for the label"
+        raise BayesmillError(f"--prior {problem} {odd[0]!r}: give one for each label of the training data")
+    return np.array([given[label] for label in labels])
 
 
 def parse_prior(prior: str | Mapping[Any, float]) -> dict[str, float]:

@@ -13,6 +13,8 @@ from bayesmill.methods.weights import Weights
 from bayesmill.options import check_options, flag_of
 from bayesmill.training_options import METHOD_OPTIONS, METHODS, TrainOptions
 
+Fit = Callable[[Counts, Fitting], Weights]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
@@ -27,6 +29,7 @@ class Method:
         extra_words: With vectors for Chinese words, whether it takes those words beside the characters, not instead.
         hides_rare: Whether rare features lose their names, and rare numbers go, unless the user says --keep-rare.
         fit: Turns counts into weights.
+        fit_multi_label: The same where a text may have several labels, or none. Its weights have `cutoffs`.
     """
 
     options: frozenset[str]
@@ -36,13 +39,24 @@ class Method:
     reads_twice: Callable[[TrainOptions], bool] = lambda options: False
     extra_words: bool = False
     hides_rare: bool = False
-    fit: Callable[[Counts, Fitting], Weights]
+    fit: Fit
+    fit_multi_label: Fit | None = None
 
 
 def method_named(name: str) -> Method:
     """A method is imported only when it is used."""
     method: Method = importlib.import_module(f"bayesmill.methods.{name}").METHOD
     return method
+
+
+def multi_label_fit(name: str) -> Fit:
+    if fit := method_named(name).fit_multi_label:
+        return fit
+    others = [other for other in METHODS if method_named(other).fit_multi_label]
+    raise BayesmillError(
+        f"some texts have several labels, and --method {name} learns only one for each: "
+        f"train with --method {' or '.join(others)}"
+    )
 
 
 def check_training(options: TrainOptions) -> None:

@@ -4,6 +4,9 @@ With x the document's values after `weighting`, `importance` and `norm`, and W t
 
     evidence[c] = scale[c] * sum over features f of x[f] * (W[f, c] + floor[c] + base[f])
     scores = evidence @ mixing / (1 + damping * (max(evidence) - mean(evidence))) + bias
+
+The probabilities are the softmax of the scores. With `cutoffs`, each is instead the sigmoid of its own score, and a
+text is given every label whose probability reaches its cut-off.
 """
 
 import functools
@@ -56,10 +59,11 @@ class Weights:
     bias: Float64Array  # for each class, as are `floor` and `scale`
     floor: Float64Array
     scale: Float64Array
-    # These four are empty where a method has no use for them.
+    # These five are empty where a method has no use for them.
     importance: FloatArray  # for each feature
     base: FloatArray  # for each feature
     mixing: Float64Array  # classes by classes, flat
+    cutoffs: Float64Array  # for each class of a multi-label model
     lenders: Int32Array  # for each cell: the feature that it borrowed its weight from, or -1
     weighting: Weighting
     norm: Norm
@@ -83,6 +87,7 @@ class Weights:
         importance: FloatArray | None = None,
         base: FloatArray | None = None,
         mixing: Float64Array | None = None,
+        cutoffs: Float64Array | None = None,
     ) -> Self:
         """Weights in the types that a model stores. What is left out plays no part in the formula above."""
         keys, names, frequency, matrix, lenders = table
@@ -102,6 +107,7 @@ class Weights:
             importance=_or_empty(importance, values.dtype),
             base=_or_empty(base, values.dtype),
             mixing=_or_empty(mixing, np.float64),
+            cutoffs=_or_empty(cutoffs, np.float64),
             lenders=lenders,
             weighting=weighting,
             norm=norm,
@@ -153,9 +159,12 @@ class Weights:
         sparse.check_rows(weights.starts, features, weights.classes, classes)
         required = {"commonness": features, "values": cells, "floor": classes, "scale": classes}
         optional = {"importance": features, "base": features, "mixing": classes * classes, "lenders": cells}
+        optional["cutoffs"] = classes
         for name, size in (required | optional).items():
             if len(arrays[name]) != size and (name in required or len(arrays[name])):
                 raise ValueError(f"its {name} array has the wrong length")
+        if not ((weights.cutoffs >= 0) & (weights.cutoffs <= 1)).all():
+            raise ValueError("a cut-off is not a probability")
         if not -1 <= weights.lenders.min(initial=-1) <= weights.lenders.max(initial=-1) < features:
             raise ValueError("a cell borrows from a feature that does not exist")
         if not sparse.rises(weights.keys) or np.count_nonzero(weights.joined_names == LF) != features:
@@ -202,5 +211,6 @@ _TYPES: dict[str, tuple[Any, ...]] = {
     "floor": (np.float64,),
     "scale": (np.float64,),
     "mixing": (np.float64,),
+    "cutoffs": (np.float64,),
     "lenders": (np.int32,),
 }

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayesmill.counts import Counts, sparse
+from bayesmill.counts.kinds import is_multi_label
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
 from bayesmill.model.labels import LABEL_TYPES
@@ -26,6 +27,9 @@ def check_model(model: Model) -> None:
         raise ValueError("its labels do not fit its weights")
     if model.label_type not in LABEL_TYPES or model.class_documents.min() < 0 or not sparse.rises(model.sketch):
         raise ValueError("its record of the training data is impossible")
+    least, most = (max(model.class_documents.max(), 1), 1 << 62) if model.is_multi_label else (0, 0)
+    if not least <= model.multi_label_documents <= most:
+        raise ValueError("its number of documents does not fit its labels")
     json.dumps([model.settings, findings], allow_nan=False)
     if not all(isinstance(findings.get(name, 0), _NUMBER) for name in _NUMERIC_FINDINGS):
         raise ValueError("a finding is not a number")
@@ -54,6 +58,7 @@ def _check_counts(counts: Counts, model: Model) -> None:
         list(counts.labels) == sorted(counts.labels)
         and np.array_equal(counts.class_documents, model.class_documents)
         and min(counts.class_documents.min(), counts.class_weight.min()) > 0
+        and is_multi_label(counts) == model.is_multi_label
         and sparse.rises(counts.keys)
         and sparse.rises(counts.sketch)
         and (counts.documents <= counts.class_documents[counts.classes]).all()

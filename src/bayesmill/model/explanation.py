@@ -39,13 +39,15 @@ class Explanation:
     """Why a text got its label and not another.
 
     Attributes:
-        label: The likeliest label.
+        label: The label that was asked for, or else the likeliest.
         probability: That label's probability.
-        rival: The label that it is compared with; the label itself, when there is no other.
+        rival: The label that it is compared with; the label itself, when there is no other. A multi-label model
+            compares a label with its absence, and has None here.
         rival_probability: The rival's probability.
         score: ln(P(label) / P(rival)). It equals `baseline` plus the weights of all the contributions.
         baseline: The score of an empty text.
         contributions: One for each known word or phrase, the strongest first.
+        cutoff: In a multi-label model, the probability from which on the label is given.
     """
 
     label: Any
@@ -55,23 +57,22 @@ class Explanation:
     score: float
     baseline: float
     contributions: list[Contribution]
+    cutoff: float | None = None
 
 
-def explain(model: Model, text: str, against: str | None = None) -> Explanation:
+def explain(model: Model, text: str, against: str | None = None, label: str | None = None) -> Explanation:
     """Explain the label that a model gives to a text.
 
     Args:
         model: A trained model.
         text: The raw text.
         against: The label to compare with. By default, the runner-up.
+        label: The label to explain. By default, the likeliest.
     """
     segmented = model.analyzer.segment(Strings.of([text]))
     run, out = model.pipeline.score(segmented, Stretch.whole(segmented), spans=True)
     known, scores, probabilities = out.known, out.scores[0], out.probabilities[0]
-    if against is not None and against not in model.labels:
-        raise BayesmillError(f"the model has no label {against!r}: `bayesmill inspect` lists its labels")
-    best = int(out.best[0])
-    rival = int(np.argsort(-scores, kind="stable")[:2][-1]) if against is None else model.labels.index(against)
+    best, rival = _compared(model, scores, label, against)
 
     places = _places(
         run, _token_spans(run, segmented, text, model.analyzer.needs_segmenter), model.pipeline.extractor.ngrams
@@ -87,15 +88,36 @@ def explain(model: Model, text: str, against: str | None = None) -> Explanation:
     return Explanation(
         label=model.labels[best],
         probability=float(probabilities[best]),
-        rival=model.labels[rival],
-        rival_probability=float(probabilities[rival]),
-        score=float(scores[best] - scores[rival]),
-        baseline=float(model.weights.bias[best] - model.weights.bias[rival]),
+        rival=None if rival is None else model.labels[rival],
+        rival_probability=float(1 - probabilities[best] if rival is None else probabilities[rival]),
+        score=float(_lead(scores, best, rival)),
+        baseline=float(_lead(model.weights.bias, best, rival)),
         contributions=sorted(by_text.values(), key=lambda contribution: -abs(contribution.weight)),
+        cutoff=float(model.weights.cutoffs[best]) if model.is_multi_label else None,
     )
 
 
-def _margins(table: ScoreTable, known: Projection, best: int, rival: int) -> Float64Array:
+def _compared(model: Model, scores: Float64Array, label: str | None, against: str | None) -> tuple[int, int | None]:
+    for name in label, against:
+        if name is not None and name not in model.labels:
+            raise BayesmillError(f"the model has no label {name!r}: `bayesmill inspect` lists its labels")
+    ranked = np.argsort(-scores, kind="stable")[:2].tolist()
+    chosen = ranked[0] if label is None else model.labels.index(label)
+    if model.is_multi_label:
+        if against is not None:
+            raise BayesmillError("a multi-label model weighs each label on its own: choose one with --label")
+        return chosen, None
+    if against is not None:
+        return chosen, model.labels.index(against)
+    return chosen, next((other for other in ranked if other != chosen), chosen)
+
+
+def _lead(scores: Float64Array, best: int, rival: int | None) -> Any:
+    """A score with no rival is already the log odds."""
+    return scores[..., best] - (0 if rival is None else scores[..., rival])
+
+
+def _margins(table: ScoreTable, known: Projection, best: int, rival: int | None) -> Float64Array:
     """But for the text's one damping factor, scores are linear in its values, so each feature is scored alone."""
     damping, table = table.damping, table._replace(damping=0.0)
     evidence = table._replace(mixing=table.mixing[:0]).scores(known, 1)[0] - table.bias
@@ -104,11 +126,11 @@ def _margins(table: ScoreTable, known: Projection, best: int, rival: int) -> Flo
     for first in range(0, count, step):
         end = min(first + step, count)
         scores = table.scores(known._replace(starts=np.arange(first, end + 1)), end - first) - table.bias
-        margins[first:end] = scores[:, best] - scores[:, rival]
+        margins[first:end] = _lead(scores, best, rival)
     return margins * damping_factor(damping, evidence)
 
 
-def _lender(model: Model, row: int, label: int) -> str | None:
+def _lender(model: Model, row: int, label: int | None) -> str | None:
     weights = model.weights
     cells = slice(weights.starts[row], weights.starts[row + 1])
     lenders = weights.lenders[cells][weights.classes[cells] == label] if len(weights.lenders) else []

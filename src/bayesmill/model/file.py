@@ -2,6 +2,7 @@
 
 import dataclasses
 import mmap
+import operator
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -49,6 +50,7 @@ def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
         "format": FORMAT_VERSION,
         "labels": model.labels,
         "label_type": model.label_type,
+        "multi_label_documents": model.multi_label_documents,
         "schema": dataclasses.asdict(model.schema),
         "settings": dict(model.settings),
         "analyzer": dataclasses.asdict(model.analyzer),
@@ -117,6 +119,7 @@ def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
         counts=Counts.from_arrays(labels, counted) if counted else None,
         schema=Schema.from_json(description["schema"]),
         is_format_1=description["format"] == 1,
+        multi_label_documents=operator.index(description["multi_label_documents"]),
     )
     check_model(model)
     return model

@@ -13,6 +13,7 @@ def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None
     """Adds what format 2 has and format 1 lacks, in place."""
     description["schema"] = {"text_columns": [], "label_column": "", "class_names": []}
     description["weights"] |= {"ngrams": 0, "cut_below": 0}
+    description["multi_label_documents"], arrays["cutoffs"] = 0, np.empty(0)
     analyzer = description["analyzer"]
     if analyzer.get("tokenizer") == "jieba" or analyzer.get("extra_words"):
         analyzer["jieba_version"] = 1

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from bayesmill.counts import Counts
 from bayesmill.features import Run
 from bayesmill.kernel import Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
 from bayesmill.methods import Weights
+from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
 from bayesmill.model.schema import Schema
 from bayesmill.text import Analyzer, content_hashes
@@ -24,6 +25,13 @@ class Prediction(NamedTuple):
 
     label: Any
     probability: float
+
+
+class MultiLabelPrediction(NamedTuple):
+    """The labels that a multi-label model gives to a text, the likeliest first, and their probabilities."""
+
+    labels: list[Any]
+    probabilities: list[float]
 
 
 class Scored(NamedTuple):
@@ -61,6 +69,7 @@ class Model:
         counts: In an updatable model, what it was fitted to.
         schema: The columns and class names of the training data.
         is_format_1: Whether it was read from a file of that format.
+        multi_label_documents: A multi-label model's training documents, which `class_documents` does not sum to.
     """
 
     analyzer: Analyzer
@@ -73,6 +82,15 @@ class Model:
     counts: Counts | None = None
     schema: Schema = field(default_factory=Schema)
     is_format_1: bool = False
+    multi_label_documents: int = 0
+
+    @functools.cached_property
+    def is_multi_label(self) -> bool:
+        return len(self.weights.cutoffs) > 0
+
+    @property
+    def documents(self) -> int:
+        return self.multi_label_documents or int(self.class_documents.sum())
 
     def score(self, batch: Batch, *, hashes: bool = False) -> Iterator[Scored]:
         """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""
@@ -93,25 +111,39 @@ class Model:
             classes[scored.rows], probabilities[scored.rows] = scored.top(count)
         return classes, probabilities
 
-    def classify(self, text: str) -> Prediction:
-        """The likeliest label of one raw text, and its probability."""
-        best, probability = self.best_class(text)
-        return Prediction(self.labels[best], probability)
+    def label_lists(self, batch: Batch, top_k: int | None = None, min_probability: float | None = None) -> LabelLists:
+        """The labels that reach their cut-offs. Either option, or both together, takes the place of the cut-offs."""
+        cutoffs = self.weights.cutoffs if top_k is None and min_probability is None else min_probability or 0.0
+        parts = (LabelLists.choose(scored.scores, scored.probabilities, cutoffs, top_k) for scored in self.score(batch))
+        return LabelLists.concatenate(list(parts))
 
-    def best_class(self, text: str) -> tuple[int, float]:
-        """As `classify`, with the class's number in place of its label."""
+    def classify(self, text: str, labels: Sequence[Any] | None = None) -> Prediction | MultiLabelPrediction:
+        """The answer for one raw text. `labels` stand in for the model's own."""
+        labels, bound = labels or self.labels, self._bound_to(text)
+        if not self.is_multi_label:
+            best, probability = bound.run() if bound else (a.item() for a in self.top(Batch(Strings.of([text]))))
+            return Prediction(labels[best], probability)
+        if bound:
+            bound.run()
+        out = bound.outputs if bound else next(self.score(Batch(Strings.of([text]))))
+        scores, probabilities = out.scores[0], out.probabilities[0]
+        classes = sorted((probabilities >= self.weights.cutoffs).nonzero()[0].tolist(), key=scores.item, reverse=True)
+        return MultiLabelPrediction([labels[number] for number in classes], list(map(probabilities.item, classes)))
+
+    def _bound_to(self, text: str) -> BoundPipeline | None:
+        """This thread's pipeline with the text in place, unless that is too long."""
         data = text.encode("utf-8", "replace")
         if self.analyzer.needs_segmenter:
             segmented = self.analyzer.segment(Strings.of_bytes([data]))
             data = segmented.data[segmented.starts[0] : segmented.ends[0]].tobytes()
         if len(data) > LONGEST_BOUND_TEXT:
-            classes, probabilities = self.top(Batch(Strings.of([text])))
-            return classes.item(), probabilities.item()
+            return None
         try:
             bound: BoundPipeline = self._of_thread.bound
         except AttributeError:
             bound = self._of_thread.bound = BoundPipeline(self.pipeline)
-        return bound.classify(data)
+        bound.load(data)
+        return bound
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:

@@ -4,7 +4,7 @@
 has it compiled whole, since for one short text each call into compiled code costs more than the work it does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from bayesmill.features.weighting import normalise_counted
 from bayesmill.kernel import Float64Array, Int32Array, Int64Array, UInt8Array, bind, inline, kernel
 from bayesmill.methods import Weights
 from bayesmill.model.scoring import ScoreTable, score
-from bayesmill.model.softmax import softmax
+from bayesmill.model.softmax import sigmoid, softmax
 from bayesmill.text import Analyzer
 from bayesmill.text.buffers import Allocator
 from bayesmill.text.scanner import PADDING, WINDOW
@@ -121,7 +121,10 @@ def _look_up(pipeline: Pipeline, bags: Bags, out: Outputs) -> None:
 @inline
 def _score(pipeline: Pipeline, out: Outputs) -> None:
     score(pipeline.table, out.known, out.sums, out.scores)
-    softmax(out.scores, out.probabilities, out.best)
+    if len(pipeline.table.cutoffs):
+        sigmoid(out.scores, out.probabilities, out.best)
+    else:
+        softmax(out.scores, out.probabilities, out.best)
 
 
 class BoundPipeline:
@@ -130,13 +133,13 @@ class BoundPipeline:
     def __init__(self, pipeline: Pipeline) -> None:
         text, span = np.zeros(LONGEST_BOUND_TEXT + WINDOW + PADDING, np.uint8), np.zeros(2, np.int64)
         self._text, self._span = text.data, span.data
-        self._call = bind(_predict_one, pipeline, text, span, *pipeline.arrays(Stretch(slice(0, 1), len(text))))
+        workspace, self.outputs = pipeline.arrays(Stretch(slice(0, 1), len(text)))
+        # Fills `outputs`, and gives the best class and its probability.
+        self.run: Callable[[], tuple[int, float]] = bind(_predict_one, pipeline, text, span, workspace, self.outputs)
 
-    def classify(self, text: bytes) -> tuple[int, float]:
+    def load(self, text: bytes) -> None:
         self._text[: len(text)] = text
         self._span[1] = len(text)
-        result: tuple[int, float] = self._call()
-        return result
 
 
 @kernel

@@ -33,6 +33,7 @@ class ScoreTable(NamedTuple):
     scale: Float64Array
     mixing: Float64Array
     bias: Float64Array
+    cutoffs: Float64Array
     damping: float
 
     @classmethod

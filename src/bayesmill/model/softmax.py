@@ -17,10 +17,7 @@ def softmax(scores: Float64Array, probabilities: Float64Array, best: Int32Array)
     """Also gives each document's best class: the first, among equals."""
     for document in range(len(scores)):
         own, out = scores[document], probabilities[document]
-        top, highest = 0, own[0]
-        for label in range(1, len(own)):
-            if own[label] > highest:
-                top, highest = label, own[label]
+        top, highest = _highest(own)
         for label in range(len(own)):
             out[label] = _exp(own[label] - highest)
         total = 0.0
@@ -29,6 +26,26 @@ def softmax(scores: Float64Array, probabilities: Float64Array, best: Int32Array)
         for label in range(len(own)):
             out[label] /= total
         best[document] = top
+
+
+@kernel
+def sigmoid(scores: Float64Array, probabilities: Float64Array, best: Int32Array) -> None:
+    """As `softmax`, with each class on its own."""
+    for document in range(len(scores)):
+        own, out = scores[document], probabilities[document]
+        for label in range(len(own)):
+            small = _exp(-abs(own[label]))
+            out[label] = (1.0 if own[label] > 0 else small) / (1 + small)
+        best[document] = _highest(own)[0]
+
+
+@inline
+def _highest(scores: Float64Array) -> tuple[int, float]:
+    top, highest = 0, scores[0]
+    for label in range(1, len(scores)):
+        if scores[label] > highest:
+            top, highest = label, scores[label]
+    return top, highest
 
 
 @inline

@@ -10,8 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
+from bayesmill.counts.kinds import as_single_label, is_multi_label
 from bayesmill.errors import BayesmillError
-from bayesmill.methods import Fitting, Method, check_training, method_named
+from bayesmill.methods import Fitting, Method, check_training, method_named, multi_label_fit
 from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model
 from bayesmill.model.privacy import without_rare_names, without_rare_numbers
@@ -100,22 +101,33 @@ class Recipe:
         """`count` passes over the corpus: once, unless the recipe `reads_twice`."""
         return self.fit(count(self.plan), jobs, count)
 
-    def fit(self, counts: Counts, jobs: int = 1, recount: Callable[[CountPlan], Counts] | None = None) -> Model:
+    def fit(
+        self,
+        counts: Counts,
+        jobs: int = 1,
+        recount: Callable[[CountPlan], Counts] | None = None,
+        multi_label: bool = False,
+    ) -> Model:
         """The model for some counts.
 
         Args:
             counts: Made by this recipe's `plan`.
             jobs: How many threads the fit may use. The model does not depend on it.
             recount: Counts the same documents by another plan, for a recipe that `reads_twice`.
+            multi_label: Makes a multi-label model even if none of these documents has two labels.
         """
         options = self.options
         _check_counts(counts, options)
-        budgeted = counts.within(options.max_cells)
+        multi_label = multi_label or is_multi_label(counts)
+        fit = multi_label_fit(options.method) if multi_label else self.method.fit
+        usable = (lambda counts: counts) if multi_label else as_single_label
+        budgeted = usable(counts).within(options.max_cells)
         hides_rare = self.method.hides_rare and not options.keep_rare
         kept = select_features(without_rare_numbers(budgeted) if hides_rare else budgeted, options)
         if len(counts.keys) and not len(kept.keys) and not len(select_features(budgeted, options).keys):
             raise BayesmillError("no feature is left: loosen --min-count, --max-df or --max-cells")
-        weights = self.method.fit(kept, Fitting(options, self.plan, jobs, self.vectors, recount))
+        usable_recount = recount and (lambda plan: usable(recount(plan)))
+        weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount))
         if hides_rare:
             weights = without_rare_names(weights, own_vectors=bool(options.unlabelled))
         if budgeted.budget_threshold > 1:
@@ -131,6 +143,7 @@ class Recipe:
             self.label_type,
             stored,
             self.schema,
+            multi_label_documents=counts.total_documents if multi_label else 0,
         )
 
     @property
@@ -179,8 +192,8 @@ def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -
 
 
 def _check_counts(counts: Counts, options: TrainOptions) -> None:
-    if counts.corrections:
-        raise BayesmillError(f"--method {options.method} needs exactly one label for each text")
+    if counts.total_documents and not counts.labels:
+        raise BayesmillError("every text has an empty list of labels, so there is nothing to learn: label some")
     if not counts.labels:
         raise BayesmillError("there are no documents to train on")
     if options.updatable and len(counts.classes) > MOST_UPDATABLE_CELLS:

@@ -1,0 +1,30 @@
+"""Whether counts are those of a multi-label corpus. They keep every document's list of labels, so the fit can tell."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesmill.counts.counts import CORRECTIONS, REPEATS, UNLABELLED, Counts
+from bayesmill.counts.sample import Stratum
+from bayesmill.counts.sampler import regrouped
+
+
+def is_multi_label(counts: Counts) -> bool:
+    """Whether some document has two labels."""
+    return bool(counts.corrections and counts.corrections.column_documents[REPEATS::CORRECTIONS].any())
+
+
+def unlabelled_documents(counts: Counts) -> int:
+    return int(counts.corrections.column_documents[UNLABELLED::CORRECTIONS].sum()) if counts.corrections else 0
+
+
+def as_single_label(counts: Counts) -> Counts:
+    """Without the documents that have no label, where none has two."""
+
+    def if_labelled(stratum: Stratum) -> Stratum | None:
+        return stratum if stratum.labels else None
+
+    if not counts.corrections:
+        return counts
+    sample, examples = regrouped(counts.sample, if_labelled), counts.examples.regroup(if_labelled)
+    return replace(counts, corrections=None, sample=sample, examples=examples).select(np.diff(counts.starts) > 0)
