@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.special
 
-from bayesmill.model.softmax import softmax
+from bayesmill.model.softmax import sigmoid, softmax
 
 
 @pytest.mark.parametrize("classes", [1, 2, 37, 1000])
@@ -13,4 +13,13 @@ def test_probabilities_are_scipys_to_the_last_digits(classes, spread):
     probabilities, best = np.empty_like(scores), np.empty(len(scores), np.int32)
     softmax(scores, probabilities, best)
     np.testing.assert_allclose(probabilities, scipy.special.softmax(scores, axis=1), rtol=2e-14, atol=1e-300)
+    assert best.tolist() == scores.argmax(axis=1).tolist()
+
+
+@pytest.mark.parametrize("spread", [1e-3, 1, 100, 1e300])
+def test_sigmoids_are_scipys_to_the_last_digits(spread):
+    scores = np.random.default_rng(0).normal(0, spread, (50, 37))
+    probabilities, best = np.empty_like(scores), np.empty(len(scores), np.int32)
+    sigmoid(scores, probabilities, best)
+    np.testing.assert_allclose(probabilities, scipy.special.expit(scores), rtol=2e-14, atol=1e-300)
     assert best.tolist() == scores.argmax(axis=1).tolist()

@@ -9,8 +9,9 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bayesmill.api.columns import checked_weights, coded_labels, labelled_batches, matched_labels, text_batches
+from bayesmill.api.columns import checked_weights, labelled_batches, text_batches
 from bayesmill.api.embedding import with_vectors
+from bayesmill.api.label_input import indicator_matrix, label_input, matched_labels
 from bayesmill.api.learner import Learner
 from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.models import explain
@@ -22,7 +23,9 @@ from bayesmill.model import Model, Scored
 from bayesmill.model.explanation import Explanation
 from bayesmill.model.file import load_model, save_model
 from bayesmill.model.inspection import inspect_model
+from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.labels import own_labels, typed_labels
+from bayesmill.model.schema import Schema
 from bayesmill.model.training import Recipe, merge_models
 from bayesmill.options import pick_options
 from bayesmill.threads import core_count, in_order
@@ -47,34 +50,47 @@ class Classifier(TrainOptions):
     jobs: int | None = None  # threads; by default one a core
 
     def fit(self, texts: Any, labels: Any = None, sample_weight: Any = None, *, text_column: str = "text") -> Self:
-        """Learn from scratch. For a Spark DataFrame, `labels` names its label column."""
+        """Learn from scratch.
+
+        `labels` has one label for each text, or a list for each, or is an indicator matrix. If some text has two, the
+        model is multi-label. For a Spark DataFrame, `labels` names the column.
+        """
         if _is_spark_frame(texts):
             from bayesmill.api.spark import learn_frame
 
             recipe = self._recipe("str")
             self._learner = learn_frame(recipe, texts, text_column, labels or "label", sample_weight, self._threads)
         else:
-            coded, label_type = coded_labels(labels)
+            coded, label_type, schema = label_input(labels)
             batches = _training_batches(texts, coded, sample_weight)
-            self._learner = Learner.of_batches(self._recipe(label_type), batches, self._threads)
+            self._learner = Learner.of_batches(self._recipe(label_type, schema), batches, self._threads)
         return self
 
     def partial_fit(self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from more texts, as if all had been given to `fit`. Labels may be new, so `classes` is not needed."""
-        coded, label_type = coded_labels(labels)
-        is_fitted = self.__sklearn_is_fitted__()
-        learner = self._learner if is_fitted else Learner.empty(self._recipe(label_type), self._threads)
-        coded, label_type = matched_labels(coded, label_type, *learner.labels)
+        given, is_fitted = label_input(labels), self.__sklearn_is_fitted__()
+        learner = self._learner if is_fitted else Learner.empty(self._recipe(given.type, given.schema), self._threads)
+        coded, label_type, _ = matched_labels(given, *learner.labels)
         learner.add(_training_batches(texts, coded, sample_weight), label_type)
         self._learner = learner
         return self
 
-    def predict(self, texts: Any, min_probability: float = 0.0) -> Array:
-        """Each text's label, or None where that is less probable than `min_probability`."""
-        if not 0 <= min_probability <= 1:
+    def predict(self, texts: Any, min_probability: float | None = None) -> Any:
+        """Each text's label, or None where that is less probable than `min_probability`.
+
+        A multi-label model gives a list for each text: the labels that reach their cut-offs, or else `min_probability`.
+        A model that was fitted on an indicator matrix gives such a matrix.
+        """
+        if min_probability is not None and not 0 <= min_probability <= 1:
             raise BayesmillError(f"min_probability must be from 0 to 1, such as 0.8, not {min_probability}")
+        fitted = self._fitted().current
+        if form := fitted.model.schema.label_matrix:
+            (names, places), lists = fitted.columns, self._label_lists(texts, min_probability)
+            return indicator_matrix(lists.starts, places[lists.classes], len(names), form)
+        if fitted.model.is_multi_label:
+            return self._label_lists(texts, min_probability).labels(fitted.labels)
         labels, probabilities = self.predict_top(texts, 1)
-        if min_probability > 0:
+        if min_probability:
             return np.where(probabilities[:, 0] >= min_probability, labels[:, 0].astype(object), np.array(None))
         return labels[:, 0]
 
@@ -90,22 +106,23 @@ class Classifier(TrainOptions):
 
     def predict_proba(self, texts: Any) -> Array:
         """Texts by classes, in the order of `classes_`."""
-        return self._matrix(texts, lambda scored: scored.probabilities)
+        return self._matrix(texts, lambda scored: scored.probabilities, 0.0)
 
     def predict_log_proba(self, texts: Any) -> Array:
-        return self._matrix(texts, Scored.log_probabilities)
+        return self._matrix(texts, self.model_.log_probabilities, -np.inf)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """The accuracy."""
-        (coded, label_type), model = coded_labels(labels), self.model_
-        predicted = np.concatenate([np.empty(0, np.int32), *self._each_batch(texts, lambda b: model.top(b)[0][:, 0])])
-        if len(predicted) != len(coded.codes):
-            raise BayesmillError(f"there are {len(predicted):,} texts for {len(coded.codes):,} labels")
+        """The accuracy: the share of the texts that are given just their own labels."""
+        (coded, label_type, _), model, given = label_input(labels), self.model_, self._label_lists(texts)
+        if len(given.starts) - 1 != coded.size:
+            raise BayesmillError(f"there are {len(given.starts) - 1:,} texts for {coded.size:,} labels")
         names = own_labels(coded.names, model.labels, model.schema.class_names)
         truth = positions(names, model.labels)
         if "bool" in (label_type, model.label_type) and "str" not in (label_type, model.label_type):  # True is 1
             truth = positions(typed_labels(names, label_type), self._fitted().current.labels)
-        return float(np.average(predicted == truth[coded.codes], weights=sample_weight))
+        right = np.bincount(given.rows[given.among(coded.rows, truth[coded.codes])], minlength=coded.size)
+        is_exact = (right == np.diff(given.starts)) & (right == np.diff(coded.bounds))
+        return float(np.average(is_exact, weights=sample_weight))
 
     def classify(self, text: str) -> Any:
         """One text's `.label` and `.probability`; from a multi-label model, its `.labels` and `.probabilities`."""
@@ -114,19 +131,22 @@ class Classifier(TrainOptions):
         fitted = self._fitted().current
         return fitted.model.classify(text, fitted.labels)
 
-    def explain(self, text: str, against: Any = None) -> Explanation:
-        """The words and phrases that decided between the text's label and another: by default the runner-up."""
+    def explain(self, text: str, against: Any = None, label: Any = None) -> Explanation:
+        """The words and phrases that decided between a label, by default the likeliest, and the runner-up or `against`.
+
+        A multi-label model decides between the label and its absence.
+        """
         fitted = self._fitted().current
-        found = explain(fitted.model, text, None if against is None else str(against))
+        found = explain(fitted.model, text, *(None if name is None else str(name) for name in (against, label)))
         typed = dict(zip(fitted.model.labels, fitted.labels, strict=True))
-        return replace(found, label=typed[found.label], rival=typed[found.rival])
+        return replace(found, label=typed[found.label], rival=typed.get(found.rival))
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
         """The settings, the classes' sizes and each class's most telling features."""
         return inspect_model(self.model_, top)
 
     def transform(self, frame: Any, text_column: str = "text") -> Any:
-        """A Spark DataFrame with the columns `prediction` and `probability` added."""
+        """A Spark DataFrame with the columns `prediction` and `probability` added: arrays, if multi-label."""
         if not _is_spark_frame(frame):
             raise BayesmillError("transform() is for Spark DataFrames; for other texts there is predict()")
         from bayesmill.engines.spark.frames import transform_frame
@@ -160,7 +180,7 @@ class Classifier(TrainOptions):
 
     @property
     def classes_(self) -> Array:
-        return np.sort(self._fitted().current.labels)
+        return self._fitted().current.columns[0].copy()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -178,7 +198,8 @@ class Classifier(TrainOptions):
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
         inputs = InputTags(one_d_array=True, two_d_array=False, string=True)
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(), input_tags=inputs)
+        kinds = ClassifierTags(multi_label=True)
+        return Tags("classifier", TargetTags(required=True), classifier_tags=kinds, input_tags=inputs)
 
     def __repr__(self) -> str:
         changed = (field.name for field in dataclasses.fields(self) if getattr(self, field.name) != field.default)
@@ -194,24 +215,32 @@ class Classifier(TrainOptions):
         except AttributeError:
             raise NotFittedError("this Classifier has learnt nothing yet: call fit(), or Classifier.load()") from None
 
-    def _recipe(self, label_type: str) -> Recipe:
-        recipe = replace(Recipe.of(pick_options(TrainOptions, self.get_params())), label_type=label_type)
+    def _recipe(self, label_type: str, schema: Schema = Schema()) -> Recipe:
+        recipe = replace(Recipe.of(pick_options(TrainOptions, self.get_params())), label_type=label_type, schema=schema)
         return with_vectors(recipe, ReadOptions(), self._threads)
 
     def _each_batch(self, texts: Any, task: Callable[[Batch], T]) -> Iterator[T]:
         return in_order((partial(task, batch) for batch in text_batches(texts)), self._threads)
 
-    def _matrix(self, texts: Any, numbers: Callable[[Scored], Array]) -> Array:
+    def _label_lists(self, texts: Any, min_probability: float | None = None) -> LabelLists:
+        task = partial(self.model_.label_lists, min_probability=min_probability)
+        return LabelLists.concatenate(list(self._each_batch(texts, task)))
+
+    def _matrix(self, texts: Any, numbers: Callable[[Scored], Array], unseen: float) -> Array:
+        """`unseen` fills the columns of an indicator matrix in which no training text had a 1."""
         fitted = self._fitted().current
-        order = np.argsort(fitted.labels)  # a model sorts its labels as text, which puts 10 before 2
+        names, places = fitted.columns
+        order = positions(range(len(names)), places.tolist())
         parts = self._each_batch(
             texts, lambda batch: [numbers(scored)[:, order] for scored in fitted.model.score(batch)]
         )
-        return np.concatenate([np.empty((0, len(order))), *(block for part in parts for block in part)])
+        matrix = np.concatenate([np.empty((0, len(order))), *(block for part in parts for block in part)])
+        matrix[:, order < 0] = unseen
+        return matrix
 
 
 def _training_batches(texts: Any, labels: Coded, sample_weight: Any) -> Iterator[Batch]:
-    return labelled_batches(texts, labels, checked_weights(sample_weight, len(labels.codes)))
+    return labelled_batches(texts, labels, checked_weights(sample_weight, labels.size))
 
 
 def _is_spark_frame(value: Any) -> bool:

@@ -1,17 +1,14 @@
 """Python's sequences and data frame columns, as batches."""
 
 import itertools
-import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from bayesmill.corpus.readers.labels import without_point_zero
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
-from bayesmill.model.labels import check_label_count, joint_type, own_labels, typed_labels
 
 _BATCH_BYTES = 1 << 20
 _LEAST_WEIGHT, _MOST_WEIGHT = 1e-4, 1e6  # what the counts' fixed point holds well
@@ -19,27 +16,27 @@ _LEAST_WEIGHT, _MOST_WEIGHT = 1e-4, 1e6  # what the counts' fixed point holds we
 
 def text_batches(texts: Any) -> Iterator[Batch]:
     """A missing text is an empty one, as it is in a file."""
-    texts = _one_column(texts, "texts")
+    texts = one_column(texts, "texts")
     return map(Batch, _arrow_strings(texts) or _python_strings(texts))
 
 
 def labelled_batches(texts: Any, labels: Coded, weights: Array | None) -> Iterator[Batch]:
     done, batches = 0, text_batches(texts)
-    if 2 * len(labels.names) > len(labels.codes):  # so seldom that the texts can be held for a second look
+    if labels.starts is None and 2 * len(labels.names) > labels.size:  # so seldom that the texts can be held
         batches = iter(_unless_swapped(list(batches), labels))
     for batch in batches:
         rows = slice(done, done + len(batch))
         done = rows.stop
-        if done > len(labels.codes):
-            raise BayesmillError(f"there are more texts than the {len(labels.codes):,} labels: give one for each")
+        if done > labels.size:
+            raise BayesmillError(f"there are more texts than the {labels.size:,} labels: give one for each")
         if weights is None:
-            yield Batch(batch.texts, Coded(labels.names, labels.codes[rows]))
+            yield Batch(batch.texts, labels.take(rows))
         else:
             kept = weights[rows] > 0  # a document that weighs nothing leaves no trace, not even its words
-            own = Coded(labels.names, labels.codes[rows][kept])
+            own = labels.take(rows).take(kept)
             yield Batch(batch.texts.take(kept), own, weights=weights[rows][kept])
-    if done < len(labels.codes):
-        raise BayesmillError(f"there are {done:,} texts for {len(labels.codes):,} labels: give one for each")
+    if done < labels.size:
+        raise BayesmillError(f"there are {done:,} texts for {labels.size:,} labels: give one for each")
 
 
 def _unless_swapped(batches: list[Batch], labels: Coded) -> list[Batch]:
@@ -56,44 +53,10 @@ def _unless_swapped(batches: list[Batch], labels: Coded) -> list[Batch]:
     return batches
 
 
-def coded_labels(labels: Any) -> tuple[Coded, str]:
-    """The labels as text, and the name of the type that they had."""
-    try:
-        column = Coded.of(_python_values(_one_column(labels, "labels")))
-    except TypeError as error:  # such as a list, which cannot be hashed
-        raise BayesmillError(f"each text must have one label, a string or a number ({error})") from None
-    check_label_count(column.names)
-    values: list[Any] = [value.item() if isinstance(value, np.generic) else value for value in column.names]
-    for code, value in enumerate(values):
-        if _is_missing(value) or value == "":
-            position = (column.codes == code).argmax()
-            raise BayesmillError(f"label {position} is missing: label that text, or leave it out")
-    for kind, name, to_text in (
-        (str, "str", str.__str__),
-        (bool, "bool", str),
-        (numbers.Integral, "int", lambda value: str(int(value))),
-        (numbers.Real, "float", lambda value: without_point_zero(str(float(value) + 0.0))),
-    ):
-        if all(isinstance(value, kind) for value in values):
-            return Coded(list(map(to_text, values)), column.codes), name
-    kinds = ", ".join(sorted({type(value).__name__ for value in values}))
-    raise BayesmillError(f"labels must be all strings or all numbers, not {kinds}")
-
-
-def matched_labels(labels: Coded, label_type: str, known: Sequence[str], known_type: str) -> tuple[Coded, str]:
-    """New labels in the spelling and type of the `known` ones, if all are numbers. A file's numbers are text."""
-    if label_type == known_type == "str" or not joint_type([(known, known_type), (labels.names, label_type)]):
-        return labels, label_type
-    if known_type == "int" and not all(isinstance(label, int) for label in typed_labels(labels.names, "int")):
-        return labels, label_type
-    names = Coded.of(own_labels(labels.names, known))
-    return Coded(names.names, names.codes[labels.codes]), known_type
-
-
 def checked_weights(sample_weight: Any, count: int) -> Array | None:
     if sample_weight is None:
         return None
-    weights = np.array(list(_python_values(_one_column(sample_weight, "sample_weight"))), np.float64)
+    weights = np.array(list(python_values(one_column(sample_weight, "sample_weight"))), np.float64)
     if len(weights) != count:
         raise BayesmillError(f"there are {len(weights):,} sample weights for {count:,} labels: give one for each")
     if not ((weights == 0) | ((weights >= _LEAST_WEIGHT) & (weights <= _MOST_WEIGHT))).all():
@@ -103,7 +66,7 @@ def checked_weights(sample_weight: Any, count: int) -> Array | None:
     return weights
 
 
-def _one_column(values: Any, what: str) -> Any:
+def one_column(values: Any, what: str) -> Any:
     """Iterating over a string or a data frame works, but gives characters or column names."""
     shape = getattr(values, "shape", ())
     if isinstance(values, str | bytes | Mapping) or not (shape or isinstance(values, Iterable)):
@@ -120,19 +83,19 @@ def _one_column(values: Any, what: str) -> Any:
     return values[(values.column_names if hasattr(values, "column_names") else values.columns)[0]]
 
 
-def _python_values(column: Any) -> Iterable[Any]:
+def python_values(column: Any) -> Iterable[Any]:
     method = next((name for name in ("tolist", "to_list", "to_pylist") if hasattr(column, name)), None)
     values: Iterable[Any] = getattr(column, method)() if method else column
     return values
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value)
 
 
 def _python_strings(texts: Any) -> Iterator[Strings]:
     """Each batch's size tells how many texts the next should take."""
-    remaining, done, count = iter(_python_values(texts)), 0, 64
+    remaining, done, count = iter(python_values(texts)), 0, 64
     while chunk := list(itertools.islice(remaining, count)):
         try:
             strings = Strings.of_bytes(list(map(str.encode, chunk)))
@@ -144,7 +107,7 @@ def _python_strings(texts: Any) -> Iterator[Strings]:
 
 
 def _checked_text(text: Any, position: int) -> str:
-    if not isinstance(text, str) and not _is_missing(text):
+    if not isinstance(text, str) and not is_missing(text):
         raise BayesmillError(
             f"text {position} is {type(text).__name__}, not str: give the texts before the labels, and as strings"
         )

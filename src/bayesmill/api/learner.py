@@ -1,14 +1,18 @@
 """What a Classifier has learnt: a model, and the counts that let it go on learning."""
 
+import functools
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from bayesmill.corpus.records.batch import Batch
+import numpy as np
+
+from bayesmill.corpus.records.batch import Batch, positions
 from bayesmill.counts import CountPlan, Counts, Total, count_batches
 from bayesmill.errors import BayesmillError
+from bayesmill.kernel import Array, Int64Array
 from bayesmill.methods import check_training
 from bayesmill.model import Model
 from bayesmill.model.labels import typed_labels
@@ -19,6 +23,16 @@ class Fitted:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.labels = typed_labels(model.labels, model.label_type)
+
+    @functools.cached_property
+    def columns(self) -> tuple[Array, Int64Array]:
+        """The labels that head a matrix of results, and each class's place among them."""
+        model = self.model
+        if not model.schema.label_matrix:
+            order = np.argsort(self.labels)  # a model sorts its labels as text, which puts 10 before 2
+            return np.array(self.labels)[order], np.argsort(order)
+        names = list(dict.fromkeys(model.schema.label_columns + model.labels))  # also those that no text had
+        return np.array(typed_labels(names, model.label_type)), positions(model.labels, names)
 
 
 class Learner:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from bayesmill.api.schema import check_class_names
+from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.labels import folded_label, joined, joint_type, plain_label, refuse_spellings, spellings
 
@@ -34,4 +35,9 @@ def _renamed(model: Model, renames: Mapping[str, str]) -> Model:
     if model.counts is None or renames.keys().isdisjoint(model.labels):
         return model
     counts = model.counts.relabelled(renames)
+    if model.is_multi_label and len(counts.labels) < len(model.labels):  # a text with both would be counted twice
+        raise BayesmillError(
+            "a multi-label model holds two spellings of one label, which cannot be joined any more: "
+            "pass --labels exact, or train it again with --labels fold"
+        )
     return replace(model, counts=counts, labels=counts.labels, class_documents=counts.class_documents)

@@ -9,11 +9,14 @@ from bayesmill.model.inspection import inspect_model
 from bayesmill.model.labels import own_labels
 
 
-def explain(model: str | Model, text: str, against: str | None = None) -> explanation.Explanation:
+def explain(
+    model: str | Model, text: str, against: str | None = None, label: str | None = None
+) -> explanation.Explanation:
     loaded = model if isinstance(model, Model) else load_model(model)
-    if against is not None:
-        against = own_labels([against], loaded.labels, loaded.schema.class_names)[0]
-    return explanation.explain(loaded, text, against)
+    against, label = (
+        name and own_labels([name], loaded.labels, loaded.schema.class_names)[0] for name in (against, label)
+    )
+    return explanation.explain(loaded, text, against, label)
 
 
 def inspect(model: str, top: int = 10) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from pyspark.sql import types
 
-from bayesmill.api.columns import checked_weights, coded_labels, labelled_batches
+from bayesmill.api.columns import checked_weights, labelled_batches
+from bayesmill.api.label_input import label_input
 from bayesmill.api.learner import Learner
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.engines.spark.frames import count_frame, named_column, text_of
@@ -30,16 +31,19 @@ def learn_frame(recipe: Recipe, frame: Any, text: str, label: Any, weight: Any, 
     if weight is not None:
         columns.append(named_column(frame, weight).cast("double").alias("weight"))
     kind = frame.schema[label].dataType
-    label_type = next((name for spark_type, name in _LABEL_TYPES if isinstance(kind, spark_type)), None)
+    item = kind.elementType if isinstance(kind, types.ArrayType) else kind
+    label_type = next((name for spark_type, name in _LABEL_TYPES if isinstance(item, spark_type)), None)
     if label_type is None:
-        raise BayesmillError(f"the column {label!r} holds {kind.simpleString()}: cast the labels to strings")
+        raise BayesmillError(
+            f"the column {label!r} holds {kind.simpleString()}: cast the labels to strings, or to arrays of them"
+        )
     count = partial(count_frame, frame.select(*columns), batches_of=partial(_batches, label))
     return Learner.of_model(replace(recipe, label_type=label_type).train(count, jobs), jobs)
 
 
 def _batches(label: str, table: Any) -> Iterator[Batch]:
     try:
-        labels, _ = coded_labels(table["label"])
+        labels = label_input(table["label"], matrices=False).coded
     except BayesmillError:  # which names a place in this batch, of no use to the caller
         raise BayesmillError(f"a row has no label in the column {label!r}: filter such rows out") from None
     weights = checked_weights(table["weight"], len(table)) if "weight" in table.column_names else None

@@ -15,12 +15,15 @@ def predict(
     *,
     texts: Annotated[tuple[str, ...], Option("A text to label. May repeat.", "TEXT", "--text")] = (),
     output: Annotated[str | None, Option(FORMATS, "OUT", OUTPUT_FLAGS)] = None,
-    top_k: Annotated[int, Option("Give this many labels, each with its probability.", "K")] = 1,
-    min_probability: Annotated[float, Option("Leave less probable labels empty.", "P")] = 0.0,
+    top_k: Annotated[int | None, Option("Give the K likeliest labels, each with its probability.", "K")] = None,
+    min_probability: Annotated[float | None, Option("Give only labels that are this probable.", "P")] = None,
     reading: ReadOptions,
     running: EngineOptions,
 ) -> None:
-    """Label texts: prints id, label and probability for each."""
+    """Label texts: prints id, label and probability for each.
+
+    A multi-label model gives the labels that reach their cut-offs; --top-k and --min-probability replace those.
+    """
     if texts and (inputs or running.engine != "local"):
         raise BayesmillError("--text is labelled here, on its own: leave out the INPUT files and --engine")
     if not texts and not inputs and sys.stdin.isatty():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import Float64Array, Int32Array, Int64Array
+from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray
 
 
 class LabelLists(NamedTuple):
@@ -44,6 +44,11 @@ class LabelLists(NamedTuple):
     def rows(self) -> Int64Array:
         """Each item's document."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def among(self, rows: IntArray, classes: IntArray) -> BoolArray:
+        """Which items are one of these pairs of a document and a class. A class may be -1, which matches none."""
+        pairs, own = np.sort(rows << 32 | classes), self.rows << 32 | self.classes
+        return np.asarray(np.append(pairs, -1)[pairs.searchsorted(own)] == own)
 
     def labels(self, names: Sequence[Any]) -> list[list[Any]]:
         return self.split([names[number] for number in self.classes.tolist()])

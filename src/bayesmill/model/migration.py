@@ -1,5 +1,6 @@
 """Turns the contents of an older model file into those of today's format."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,12 @@ import numpy as np
 from bayesmill.counts.counts import prefixed
 from bayesmill.counts.examples import Examples
 from bayesmill.kernel import Array
+from bayesmill.model.schema import Schema
 
 
 def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Adds what format 2 has and format 1 lacks, in place."""
-    description["schema"] = {"text_columns": [], "label_column": "", "class_names": []}
+    description["schema"] = dataclasses.asdict(Schema())
     description["weights"] |= {"ngrams": 0, "cut_below": 0}
     description["multi_label_documents"], arrays["cutoffs"] = 0, np.empty(0)
     analyzer = description["analyzer"]

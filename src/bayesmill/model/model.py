@@ -43,11 +43,6 @@ class Scored(NamedTuple):
     best: Int32Array
     token_hashes: UInt64Array  # as in a model's sketch; empty unless they were asked for
 
-    def log_probabilities(self) -> Float64Array:
-        at_best = np.arange(len(self.best)), self.best
-        logs: Float64Array = self.scores - (self.scores[at_best] - np.log(self.probabilities[at_best]))[:, None]
-        return logs
-
     def top(self, count: int) -> tuple[IntArray, Float64Array]:
         """The best classes of each document, best first, and their probabilities."""
         classes = self.best[:, None] if count == 1 else np.argsort(-self.scores, axis=1, kind="stable")[:, :count]
@@ -103,6 +98,13 @@ class Model:
             return itertools.starmap(scored, self.pipeline.score_vectors(batch.vectors))
         return itertools.starmap(scored, self.pipeline.score_texts(self.analyzer.segment(batch.texts)))
 
+    def log_probabilities(self, scored: Scored) -> Float64Array:
+        """From the scores, so that they stay finite where a probability rounds to 0."""
+        scores, at_best = scored.scores, (np.arange(len(scored.best)), scored.best)
+        if self.is_multi_label:
+            return np.asarray(-np.logaddexp(0, -scores))
+        return np.asarray(scores - (scores[at_best] - np.log(scored.probabilities[at_best]))[:, None])
+
     def top(self, batch: Batch, count: int = 1) -> tuple[Int32Array, Float64Array]:
         """Each record's best classes and their probabilities: `count` of them, or all that there are."""
         count = min(count, len(self.labels))
@@ -112,7 +114,11 @@ class Model:
         return classes, probabilities
 
     def label_lists(self, batch: Batch, top_k: int | None = None, min_probability: float | None = None) -> LabelLists:
-        """The labels that reach their cut-offs. Either option, or both together, takes the place of the cut-offs."""
+        """The labels that reach their cut-offs. Either option, or both together, takes the place of the cut-offs.
+
+        A single-label model has none, and gives its likeliest label.
+        """
+        top_k = top_k if self.is_multi_label else top_k or 1
         cutoffs = self.weights.cutoffs if top_k is None and min_probability is None else min_probability or 0.0
         parts = (LabelLists.choose(scored.scores, scored.probabilities, cutoffs, top_k) for scored in self.score(batch))
         return LabelLists.concatenate(list(parts))

@@ -14,11 +14,17 @@ class Schema:
         text_columns: The columns that were joined into each text, in order.
         label_column: The column that held the labels.
         class_names: (label, name to show) pairs, for data that numbers its classes and names them elsewhere.
+        label_columns: In place of one column, those of 0s and 1s, each named for its label.
+        label_separator: What stood between the labels within a cell.
+        label_matrix: "dense" or "sparse" where Python gave the `label_columns`, and gets its predictions, as a matrix.
     """
 
     text_columns: tuple[str, ...] = ()
     label_column: str = ""
     class_names: tuple[tuple[str, str], ...] = ()
+    label_columns: tuple[str, ...] = ()
+    label_separator: str = ""
+    label_matrix: str = ""
 
     def __or__(self, other: Self) -> Self:
         """This schema, with what it lacks taken from the other."""
@@ -26,6 +32,9 @@ class Schema:
             self.text_columns or other.text_columns,
             self.label_column or other.label_column,
             tuple(sorted((dict(other.class_names) | dict(self.class_names)).items())),
+            tuple(dict.fromkeys(self.label_columns + other.label_columns)),
+            self.label_separator or other.label_separator,
+            self.label_matrix or other.label_matrix,
         )
 
     def shown(self, label: str) -> str:
@@ -42,4 +51,7 @@ class Schema:
             tuple(map(str, fields["text_columns"])),
             str(fields["label_column"]),
             tuple((str(label), str(name)) for label, name in fields["class_names"]),
+            tuple(map(str, fields["label_columns"])),
+            str(fields["label_separator"]),
+            str(fields["label_matrix"]),
         )

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
-from bayesmill.counts.kinds import as_single_label, is_multi_label
+from bayesmill.counts.kinds import as_single_label, is_multi_label, unlabelled_documents
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, Method, check_training, method_named, multi_label_fit
 from bayesmill.methods.fitting import parse_prior
@@ -120,6 +120,8 @@ class Recipe:
         _check_counts(counts, options)
         multi_label = multi_label or is_multi_label(counts)
         fit = multi_label_fit(options.method) if multi_label else self.method.fit
+        if not multi_label and (skipped := unlabelled_documents(counts)):
+            note(skipped_unlabelled(skipped))
         usable = (lambda counts: counts) if multi_label else as_single_label
         budgeted = usable(counts).within(options.max_cells)
         hides_rare = self.method.hides_rare and not options.keep_rare
@@ -155,6 +157,10 @@ class Recipe:
             if field.name not in _NOT_SETTINGS and (value := getattr(self.options, field.name)) != field.default
         }
         return {"method": self.options.method, **changed}
+
+
+def skipped_unlabelled(count: int) -> str:
+    return f"Skipped {count:,} {'row' if count == 1 else 'rows'} with no label: the model gives each text exactly one."
 
 
 def stored_counts(model: Model, name: str) -> Counts:

@@ -75,19 +75,42 @@ class Coded:
         flat = cls.of(itertools.chain.from_iterable(lists))
         return cls(flat.names, flat.codes, np.cumsum([0, *map(len, lists)], dtype=np.int64))
 
+    @property
+    def size(self) -> int:
+        """How many records there are."""
+        return len(self.codes) if self.starts is None else len(self.starts) - 1
+
+    @property
+    def bounds(self) -> Int64Array:
+        """`starts`, where a single value counts as a list of one."""
+        return np.arange(len(self.codes) + 1) if self.starts is None else self.starts
+
+    @property
+    def rows(self) -> Int64Array:
+        """Each value's record."""
+        return np.repeat(np.arange(self.size), np.diff(self.bounds))
+
     def take(self, rows: Array | slice) -> Self:
         if self.starts is None:
             return type(self)(self.names, self.codes[rows])
-        starts, places = take_rows(self.starts, np.arange(len(self.starts) - 1)[rows])
+        chosen = np.arange(*rows.indices(self.size)) if isinstance(rows, slice) else rows
+        starts, places = take_rows(self.starts, np.flatnonzero(chosen) if chosen.dtype == bool else chosen)
         return type(self)(self.names, self.codes[places], starts)
+
+    def renamed(self, names: Iterable[str]) -> Self:
+        """With a new name for each of the names. Those that become equal are joined."""
+        new = self.of(names)
+        joined = type(self)(new.names, new.codes[self.codes], self.starts)
+        return joined.distinct() if len(new.names) < len(self.names) else joined
 
     def distinct(self) -> Self:
         """With no value twice in one list."""
         if self.starts is None:
             return self
-        unique, size = self.of(self.names), len(self.starts) - 1
+        unique, size = self.of(self.names), self.size
         width = max(len(unique.names), 1)
-        pairs = np.unique(np.repeat(np.arange(size), np.diff(self.starts)) * width + unique.codes[self.codes])
+        pairs = np.sort(self.rows * width + unique.codes[self.codes])
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         return type(self)(
             unique.names, (pairs % width).astype(np.int32), pairs.searchsorted(np.arange(size + 1) * width)
         )
@@ -98,8 +121,7 @@ class Coded:
     def lists(self) -> list[list[str]]:
         """Each record's values."""
         values = self.tolist()
-        starts = range(len(values) + 1) if self.starts is None else self.starts.tolist()
-        return [values[start:end] for start, end in itertools.pairwise(starts)]
+        return [values[start:end] for start, end in itertools.pairwise(self.bounds.tolist())]
 
 
 Cells: TypeAlias = Any  # a column of a user's table as it came: Strings, an Arrow array, or a list of Python values

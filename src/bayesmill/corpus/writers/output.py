@@ -12,12 +12,13 @@ import numpy as np
 from bayesmill.corpus.readers.source import COMPRESSED, suffix_of
 from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
 from bayesmill.corpus.records.cells import as_text
+from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import join, numerals
 from bayesmill.corpus.storage import write_aside
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 
-Column: TypeAlias = Strings | Coded | Array
+Column: TypeAlias = Strings | Coded | Lists | Array
 _TABLE_WRITERS = {
     ".csv": "CsvWriter",
     ".jsonl": "JsonLinesWriter",
@@ -26,7 +27,7 @@ _TABLE_WRITERS = {
     ".parquet": "ParquetWriter",
     ".xlsx": "ExcelWriter",
 }
-_PREDICTED = re.compile(r"(predicted_label|(predicted_)?probability)(_\d+)?")
+_PREDICTED = re.compile(r"(predicted_labels?|(predicted_)?probabilit(y|ies))(_\d+)?")
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".orc", ".zip")
 
 
@@ -83,7 +84,7 @@ def _extended(table: dict[str, Cells], columns: Mapping[str, Column]) -> dict[st
     The user's columns keep their names. Those of an earlier prediction make way for the new one.
     """
     taken = {name.casefold() for name in table}
-    if "predicted_label" in taken:
+    if taken & {"predicted_label", "predicted_labels"}:
         earlier = {name for name in taken if _PREDICTED.fullmatch(name) and f"predicted_{name}" not in taken}
         table = {
             _unused(name, "previous_", taken) if name.casefold() in earlier else name: table[name] for name in table
@@ -118,6 +119,8 @@ def as_strings(column: Cells) -> Strings:
         return column
     if isinstance(column, Coded):
         return Strings.of(column.names).take(column.codes)
+    if isinstance(column, Lists):
+        return column.strings()
     if isinstance(column, np.ndarray):
         return numerals(column)
     if isinstance(column, list):

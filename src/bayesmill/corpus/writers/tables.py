@@ -14,6 +14,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Cells, Coded, Strings
 from bayesmill.corpus.records.cells import as_text
 from bayesmill.corpus.records.formulas import guarded_text
+from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import DECIMALS
 from bayesmill.corpus.writers.output import Writer, as_strings
 from bayesmill.errors import BayesmillError
@@ -100,7 +101,8 @@ class ExcelWriter(Writer):
         self.append([[name] for name in table])
 
     def append(self, columns: list[Cells]) -> None:
-        for values in zip(*map(_as_values, columns), strict=True):
+        flat = (column.strings() if isinstance(column, Lists) else column for column in columns)
+        for values in zip(*map(_as_values, flat), strict=True):
             if self._row == _SHEET_ROWS or len(values) > _SHEET_COLUMNS:
                 raise BayesmillError("the output has more rows or columns than a sheet holds: write .csv or .parquet")
             for at, value in enumerate(values):
@@ -175,10 +177,14 @@ def _as_arrow(column: Cells) -> Any:
 
     if isinstance(column, Strings | Coded):
         return to_arrow(as_strings(column))
+    if isinstance(column, Lists):
+        return pyarrow.LargeListArray.from_arrays(column.starts, _as_arrow(column.items))
     if not isinstance(column, list | np.ndarray):
         return column
     try:
         array = pyarrow.array(column, from_pandas=True)
     except (pyarrow.ArrowException, OverflowError, UnicodeError):
         return to_arrow(as_strings(column))
+    if array.type == pyarrow.list_(pyarrow.null()):  # so far the lists are empty
+        return array.cast(pyarrow.list_(pyarrow.string()))
     return array.cast(pyarrow.large_string()) if array.type in (pyarrow.null(), pyarrow.string()) else array

@@ -55,7 +55,7 @@ def count_frame(frame: Any, plan: CountPlan, batches_of: Callable[[Any], Iterabl
 
 
 def transform_frame(frame: Any, model: Model, text_column: str) -> Any:
-    """The frame with the columns `prediction` and `probability`. Only its texts go to Python."""
+    """The frame with the columns `prediction` and `probability`, arrays if multi-label. Only its texts go to Python."""
     texts = text_of(frame, text_column)
     for name in _ADDED:
         if name in map(str.lower, frame.columns):
@@ -67,5 +67,14 @@ def transform_frame(frame: Any, model: Model, text_column: str) -> Any:
         classes, probabilities = unpacked_once(shipped.value).top(Batch(from_arrow(column)))
         return pa.StructArray.from_arrays([labels.take(classes[:, 0]), pa.array(probabilities[:, 0])], _ADDED)
 
-    result = functions.arrow_udf(predict, f"prediction {_LABEL_TYPES[model.label_type]}, probability double")(texts)
+    def predict_lists(column: pa.Array) -> pa.Array:
+        lists = unpacked_once(shipped.value).label_lists(Batch(from_arrow(column)))
+        starts, items = pa.array(lists.starts, pa.int32()), (labels.take(lists.classes), pa.array(lists.probabilities))
+        return pa.StructArray.from_arrays([pa.ListArray.from_arrays(starts, own) for own in items], _ADDED)
+
+    label = _LABEL_TYPES[model.label_type]
+    if model.is_multi_label:
+        result = functions.arrow_udf(predict_lists, f"prediction array<{label}>, probability array<double>")(texts)
+    else:
+        result = functions.arrow_udf(predict, f"prediction {label}, probability double")(texts)
     return frame.withColumns({name: result[name] for name in _ADDED})
