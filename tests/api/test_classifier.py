@@ -149,7 +149,7 @@ def test_top_labels_and_abstaining(fitted):
         ((["a", "b"], ["x"]), "more texts than"),
         ((["a", "b"], ["x", None]), "label 1 is missing"),
         ((["a", "b"], pd.Series([1, None])), "label 1 is missing"),
-        ((["a", "b"], [["x"], ["x", "y"]]), "one label"),
+        ((["a", "b"], [{"x": 1}, "y"]), "a string or a number"),
         ((["a", "b"], ["1", 1]), "all strings or all numbers"),
         ((["a", "b"], ["x", "y"], [1, -1]), "sample weight"),
         (([], []), "no documents"),

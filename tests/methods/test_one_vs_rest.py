@@ -87,7 +87,8 @@ def test_other_methods_refuse_and_name_one_that_works(method):
 )
 def test_where_no_text_has_two_labels_those_with_none_are_left_out(options):
     kept = [(text, own[0]) for text, own in zip(TEXTS, LISTS, strict=True) if own]
-    ours = Classifier(**options).fit(TEXTS, [own[:1] for own in LISTS])
+    with pytest.warns(match=f"Skipped {len(TEXTS) - len(kept)} rows with no label"):
+        ours = Classifier(**options).fit(TEXTS, [own[:1] for own in LISTS])
     expected = Classifier(**options).fit(*zip(*kept, strict=True))
     assert not ours.model_.is_multi_label
     np.testing.assert_array_equal(ours.predict_proba(OTHERS), expected.predict_proba(OTHERS))

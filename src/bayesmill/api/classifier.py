@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +27,7 @@ from bayesmill.model.inspection import inspect_model
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.labels import own_labels, typed_labels
 from bayesmill.model.schema import Schema
-from bayesmill.model.training import Recipe, merge_models
+from bayesmill.model.training import Recipe, merge_models, skipped_unlabelled
 from bayesmill.options import pick_options
 from bayesmill.threads import core_count, in_order
 from bayesmill.training_options import TrainOptions
@@ -64,6 +65,8 @@ class Classifier(TrainOptions):
             coded, label_type, schema = label_input(labels)
             batches = _training_batches(texts, coded, sample_weight)
             self._learner = Learner.of_batches(self._recipe(label_type, schema), batches, self._threads)
+            if not self.model_.is_multi_label and (skipped := coded.size - len(coded.codes)):
+                warnings.warn(skipped_unlabelled(skipped), stacklevel=2)
         return self
 
     def partial_fit(self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:

@@ -34,9 +34,7 @@ def learn_frame(recipe: Recipe, frame: Any, text: str, label: Any, weight: Any, 
     item = kind.elementType if isinstance(kind, types.ArrayType) else kind
     label_type = next((name for spark_type, name in _LABEL_TYPES if isinstance(item, spark_type)), None)
     if label_type is None:
-        raise BayesmillError(
-            f"the column {label!r} holds {kind.simpleString()}: cast the labels to strings, or to arrays of them"
-        )
+        raise BayesmillError(f"the column {label!r} holds {kind.simpleString()}: cast the labels to strings")
     count = partial(count_frame, frame.select(*columns), batches_of=partial(_batches, label))
     return Learner.of_model(replace(recipe, label_type=label_type).train(count, jobs), jobs)
 

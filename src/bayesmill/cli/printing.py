@@ -17,9 +17,11 @@ def announce(model: "Model", path: str) -> None:
     if threshold := findings.get("budget_threshold"):
         note(f"Dropped the features in fewer than {threshold:,} documents, to stay within --max-cells.")
     note(
-        f"Wrote {path}: {model.class_documents.sum():,} documents, {len(model.labels):,} labels, "
+        f"Wrote {path}: {model.documents:,} documents, {len(model.labels):,} labels, "
         f"{len(model.weights.keys):,} features."
     )
+    if model.is_multi_label:
+        note(f"It is multi-label: a text has {model.class_documents.sum() / model.documents:.2f} labels on average.")
     if model.counts is not None:
         held = "training texts" if len(model.counts.sample) else "every word of the training texts"
         note(f"Being updatable, it holds {held}: guard it as you do the corpus.")

@@ -38,9 +38,7 @@ def write_text_model(model: Model, name: str, file: BinaryIO) -> None:
 def _check_exportable(model: Model, name: str) -> None:
     weights = model.weights
     if model.is_multi_label:
-        raise BayesmillError(
-            f"a text model gives each text one label, and {name} is multi-label: export a model of one label for each text"
-        )
+        raise BayesmillError(f"{name} is multi-label, which a text model cannot be: train on one label for each text")
     if weights.weighting != Weighting() or weights.norm != Norm() or len(weights.mixing):
         method = model.settings.get("method")
         raise BayesmillError(

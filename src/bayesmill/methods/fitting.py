@@ -49,7 +49,7 @@ class Fitting:
         return log_prior
 
     def log_prior_odds(self, counts: Counts) -> Float64Array:
-        """Of each label against the rest, in a multi-label corpus. A given share is that of the texts with the label."""
+        """Of each label against the rest. A given share is that of the texts with the label."""
         prior = "uniform" if self.options.balance else self.options.prior or "data"
         if prior == "uniform":
             return np.zeros(len(counts.labels))

@@ -24,14 +24,18 @@ from bayesmill.model.scoring import ScoreTable
 def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
     analyzer = dataclasses.asdict(model.analyzer)
     return {
-        "documents": int(model.class_documents.sum()),
+        "documents": model.documents,
         "features": len(model.weights.keys),
         "unnamed_features": int(np.count_nonzero(~_are_named(model.weights))),
         "cells": int(np.count_nonzero(model.weights.values)),
         "labels": list(model.labels),
         "class_documents": dict(zip(model.labels, model.class_documents.tolist(), strict=True)),
+        "multi_label": model.is_multi_label,
+        "cutoffs": dict(zip(model.labels, model.weights.cutoffs.tolist(), strict=False)),
         "text_columns": list(model.schema.text_columns),
         "label_column": model.schema.label_column or None,
+        "label_columns": list(model.schema.label_columns),
+        "label_separator": model.schema.label_separator or None,
         "class_names": dict(model.schema.class_names),
         "settings": {**model.settings, "updatable": model.counts is not None},
         "analyzer": {name: len(value) if isinstance(value, tuple) else value for name, value in analyzer.items()},
@@ -60,7 +64,10 @@ def _are_named(weights: Weights) -> BoolArray:
 
 
 def cell_leads(weights: Weights, factors: UInt8Array | None = None) -> Float32Array:
-    """How much one occurrence of a cell's feature raises its class above the average class, times its factor."""
+    """How much one occurrence of a cell's feature raises its class above the average class, times its factor.
+
+    In a multi-label model, it is how much it raises the label's own log odds.
+    """
     if factors is None:
         factors = np.ones(len(weights.keys), np.uint8)
     leads = np.empty(len(weights.values), np.float32)
@@ -94,7 +101,7 @@ def _fill_leads(
         mean, factor = 0.0, factors[row] * (importance[row] if len(importance) else 1.0)
         for cell in cells:
             mean += table.values[cell] * table.scale[table.classes[cell]]
-        mean = mean / len(table.bias) + mean_floor + base * mean_scale
+        mean = 0.0 if len(table.cutoffs) else mean / len(table.bias) + mean_floor + base * mean_scale
         for cell in cells:
             label = table.classes[cell]
             leads[cell] = ((table.values[cell] + table.floor[label] + base) * table.scale[label] - mean) * factor

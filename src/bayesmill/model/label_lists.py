@@ -20,7 +20,7 @@ class LabelLists(NamedTuple):
     def choose(
         cls, scores: Float64Array, probabilities: Float64Array, cutoffs: Float64Array | float, most: int | None = None
     ) -> Self:
-        """The classes that reach their cut-offs, or the `most` likeliest of those. The arrays are documents by classes."""
+        """The classes that reach their cut-offs, or the `most` likeliest of those."""
         documents, width = scores.shape
         chosen = probabilities >= cutoffs
         if most is not None and most < width:  # so that few are sorted
