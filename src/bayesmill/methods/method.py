@@ -28,6 +28,7 @@ class Method:
         reads_twice: Whether its fit calls `Fitting.recount`.
         extra_words: With vectors for Chinese words, whether it takes those words beside the characters, not instead.
         hides_rare: Whether rare features lose their names, and rare numbers go, unless the user says --keep-rare.
+        reads_variants: Whether its models read a Chinese character that they hardly know as its other form.
         fit: Turns counts into weights.
         fit_multi_label: The same where a text may have several labels, or none. Its weights have `cutoffs`.
     """
@@ -39,6 +40,7 @@ class Method:
     reads_twice: Callable[[TrainOptions], bool] = lambda options: False
     extra_words: bool = False
     hides_rare: bool = False
+    reads_variants: bool = False
     fit: Fit
     fit_multi_label: Fit | None = None
 

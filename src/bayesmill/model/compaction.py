@@ -9,6 +9,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.model.file import model_pieces
 from bayesmill.model.inspection import cell_leads, document_frequencies
 from bayesmill.model.model import Model
+from bayesmill.model.scripts import variants_within
 
 _SHORTENED = ("values", "importance", "base")
 _HEADER_GROWTH = 512  # the arrays' lengths and places take more digits than those of an empty model
@@ -16,6 +17,17 @@ _HEADER_GROWTH = 512  # the arrays' lengths and places take more digits than tho
 
 def compact_model(model: Model, size: int) -> Model:
     """The model within `size` bytes on disk. It holds no counts, so it cannot be updated."""
+    small = _within(replace(model, analyzer=model.analyzer.for_counting), size)
+    if not model.analyzer.variants:
+        return small
+    # Variants take room too, so only those stay that lead to a feature that fits.
+    is_whole = len(small.weights.keys) == len(model.weights.keys)
+    names = small.weights.joined_names.tobytes().decode(errors="replace")
+    variants = model.analyzer.variants if is_whole else variants_within(model.analyzer.variants, names)
+    return _within(replace(model, analyzer=replace(model.analyzer, variants=variants)), size)
+
+
+def _within(model: Model, size: int) -> Model:
     single = {name: getattr(model.weights, name).astype(np.float32, copy=False) for name in _SHORTENED}
     # The accuracy estimate was for the whole model.
     findings = {name: value for name, value in model.weights.findings.items() if name != "estimated_accuracy"}

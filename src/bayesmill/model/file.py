@@ -22,6 +22,7 @@ from bayesmill.model.migration import from_format_1
 from bayesmill.model.model import Model
 from bayesmill.model.schema import Schema
 from bayesmill.text import Analyzer
+from bayesmill.text.variants import as_codes, of_codes
 
 FORMAT_VERSION = 2
 
@@ -46,6 +47,8 @@ def model_output(path: str, revising: bool = False, updatable: bool = False) -> 
 
 
 def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
+    analyzer = dataclasses.asdict(model.analyzer)
+    variants = as_codes(analyzer.pop("variants"))
     description = {
         "format": FORMAT_VERSION,
         "labels": model.labels,
@@ -53,10 +56,11 @@ def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
         "multi_label_documents": model.multi_label_documents,
         "schema": dataclasses.asdict(model.schema),
         "settings": dict(model.settings),
-        "analyzer": dataclasses.asdict(model.analyzer),
+        "analyzer": analyzer,
         "weights": model.weights.describe(),
     }
     arrays = {**model.weights.to_arrays(), "class_documents": model.class_documents, "sketch": model.sketch}
+    arrays["variants"] = variants
     if model.counts is not None:
         arrays |= prefixed("counts", model.counts.to_arrays())
     return tensors.pack(description, arrays)
@@ -108,8 +112,9 @@ def model_from_bytes(data: Any, name: str) -> Model:
 def _restore(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
     labels = _strings(description["labels"])
     counted = section("counts", arrays)
+    variants = of_codes(sparse.checked(arrays["variants"], np.uint16))
     model = Model(
-        analyzer=_analyzer(description["analyzer"]),
+        analyzer=_analyzer(description["analyzer"] | {"variants": variants}),
         weights=Weights.restore(description["weights"], arrays),
         labels=labels,
         class_documents=sparse.checked(arrays["class_documents"], np.int64),

@@ -22,7 +22,7 @@ from bayesmill.model.scoring import ScoreTable
 
 
 def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
-    analyzer = dataclasses.asdict(model.analyzer)
+    analyzer = dataclasses.asdict(model.analyzer) | {"variants": len(model.analyzer.variants) // 2}
     return {
         "documents": model.documents,
         "features": len(model.weights.keys),

@@ -16,6 +16,7 @@ def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None
     description["schema"] = dataclasses.asdict(Schema())
     description["weights"] |= {"ngrams": 0, "cut_below": 0}
     description["multi_label_documents"], arrays["cutoffs"] = 0, np.empty(0)
+    arrays["variants"] = np.empty(0, np.uint16)
     analyzer = description["analyzer"]
     if analyzer.get("tokenizer") == "jieba" or analyzer.get("extra_words"):
         analyzer["jieba_version"] = 1

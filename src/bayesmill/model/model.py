@@ -91,12 +91,16 @@ class Model:
         """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""
 
         def scored(run: Run, out: Outputs) -> Scored:
-            token_hashes = content_hashes(run.tokens.texts()) if hashes else np.empty(0, np.uint64)
+            tokens = run.tokens
+            if hashes and self.analyzer.variants:  # the sketch is of the texts as they were counted
+                tokens = self.analyzer.for_counting.tokens(segmented.take(run.rows))
+            token_hashes = content_hashes(tokens.texts()) if hashes else np.empty(0, np.uint64)
             return Scored(run.rows, out.scores, out.probabilities, out.best, token_hashes)
 
+        segmented = self.analyzer.segment(batch.texts) if batch.vectors is None else batch.texts
         if batch.vectors is not None:
             return itertools.starmap(scored, self.pipeline.score_vectors(batch.vectors))
-        return itertools.starmap(scored, self.pipeline.score_texts(self.analyzer.segment(batch.texts)))
+        return itertools.starmap(scored, self.pipeline.score_texts(segmented))
 
     def log_probabilities(self, scored: Scored) -> Float64Array:
         """From the scores, so that they stay finite where a probability rounds to 0."""

@@ -17,6 +17,7 @@ from bayesmill.methods.fitting import parse_prior
 from bayesmill.model.model import Model
 from bayesmill.model.privacy import without_rare_names, without_rare_numbers
 from bayesmill.model.schema import Schema
+from bayesmill.model.scripts import choose_variants
 from bayesmill.options import flag_of, pick_options
 from bayesmill.progress import note
 from bayesmill.text import Analyzer
@@ -71,7 +72,7 @@ class Recipe:
 
     @classmethod
     def of_model(cls, model: Model) -> Self:
-        analyzer = model.analyzer
+        analyzer = model.analyzer.for_counting
         reading = {
             **dataclasses.asdict(analyzer),
             "ngrams": analyzer.ngrams if analyzer.word_ngrams else None,
@@ -135,8 +136,9 @@ class Recipe:
         if budgeted.budget_threshold > 1:
             weights = replace(weights, findings={**weights.findings, "budget_threshold": budgeted.budget_threshold})
         stored = counts if options.updatable else None
+        variants = choose_variants(kept, self.analyzer.stop_words) if self.method.reads_variants else ""
         return Model(
-            self.analyzer,
+            replace(self.analyzer, variants=variants),
             weights,
             counts.labels,
             counts.class_documents,
@@ -185,7 +187,9 @@ def update_model(model: Model, name: str, count: Callable[[CountPlan], Counts], 
 def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -> Model:
     """The model of all their documents. `names` are for messages."""
     parts = [stored_counts(model, name) for model, name in zip(models, names, strict=True)]
-    first, *others = ({**dataclasses.asdict(m.analyzer), **m.settings, "label types": m.label_type} for m in models)
+    first, *others = (
+        {**dataclasses.asdict(m.analyzer.for_counting), **m.settings, "label types": m.label_type} for m in models
+    )
     for other, name in zip(others, names[1:], strict=True):
         for key in sorted(first.keys() | other.keys(), key=lambda key: key != "method"):
             if first.get(key) != other.get(key):

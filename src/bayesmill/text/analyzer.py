@@ -3,8 +3,8 @@
 import functools
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from bayesmill.text.filters import LONGEST_STOP_PHRASE, Filters, filter_tokens
 from bayesmill.text.keys import content_hashes, join_keys
 from bayesmill.text.scanner import BY_SCRIPT, SEGMENTED, VERBATIM, Tokens, scan
 from bayesmill.text.stretches import Stretch, stretches
+from bayesmill.text.variants import characters_with
 
 _MODES = {"unicode": BY_SCRIPT, "whitespace": VERBATIM, "jieba": SEGMENTED, "lucene": VERBATIM, "lucene4": VERBATIM}
 LONGEST_NGRAM = 8
@@ -58,6 +59,7 @@ class Analyzer:
     min_length: int = 1
     extra_words: bool = False  # jieba's Chinese words, beside the characters
     jieba_version: int = 2  # of our rules around jieba: a model keeps those that it was trained by
+    variants: str = field(default="", repr=False)  # Chinese characters to read as others: see text/variants.py
 
     def __post_init__(self) -> None:
         if self.tokenizer not in _MODES or self.ngrams not in range(1, LONGEST_NGRAM + 1):
@@ -74,7 +76,7 @@ class Analyzer:
 
     @property
     def rules(self) -> TokenRules:
-        return TokenRules(characters(), self.mode, self.punctuation, self._filters)
+        return TokenRules(self._characters, self.mode, self.punctuation, self._filters)
 
     @property
     def needs_segmenter(self) -> bool:
@@ -92,7 +94,12 @@ class Analyzer:
             return segment(texts, legacy=self.tokenizer == "lucene4")
         from bayesmill.text.jieba import cut
 
-        return cut(texts, self.user_dictionary, self.jieba_version, self.extra_words)
+        return cut(texts, self.user_dictionary, self.jieba_version, self.variants, self.extra_words)
+
+    @functools.cached_property
+    def for_counting(self) -> "Analyzer":
+        """Variants are chosen from the counts, so counting takes every character as it is."""
+        return replace(self, variants="")
 
     @functools.cached_property
     def unfiltered(self) -> "Analyzer":
@@ -129,6 +136,14 @@ class Analyzer:
         return 1 << CHARACTER | (1 << WORD | 1 << SYMBOL if self.word_ngrams else 0)
 
     @functools.cached_property
+    def _characters(self) -> Characters:
+        return characters_with(self.variants)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached tables, which are large."""
+        return asdict(self)
+
+    @functools.cached_property
     def _filters(self) -> Filters | None:
         drops_symbols = self.mode == SEGMENTED and not self.punctuation
         if not (self.stop_words or self.drop_numbers or drops_symbols or self.min_length > 1):
@@ -142,7 +157,7 @@ class Analyzer:
     def _phrase_keys(self, names: Strings, mode: int) -> tuple[UInt64Array, Int64Array]:
         keys, lengths = np.empty(len(names), np.uint64), np.empty(len(names), np.int64)
         for stretch in stretches(names):
-            tokens = _tokens(TokenRules(characters(), mode, self.punctuation, None), names, stretch)
+            tokens = _tokens(TokenRules(self._characters, mode, self.punctuation, None), names, stretch)
             join_keys(tokens.documents, tokens.keys, keys[stretch.rows])
             lengths[stretch.rows] = np.diff(tokens.documents)
         return keys, lengths

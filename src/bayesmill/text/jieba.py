@@ -20,34 +20,35 @@ from bayesmill.text import jieba_worker
 
 _WORTH_A_PROCESS = 1 << 18  # bytes
 
+_Settings = tuple[tuple[str, ...], int, str]  # a Segmenter's arguments
 _segmenter = functools.lru_cache(maxsize=4)(jieba_worker.Segmenter)
 
 
-def cut(texts: Strings, dictionary: tuple[str, ...], version: int, beside_text: bool) -> Strings:
+def cut(texts: Strings, dictionary: tuple[str, ...], version: int, variants: str, beside_text: bool) -> Strings:
     if "rjieba" not in sys.modules and importlib.util.find_spec("rjieba") is None:
         import_extra("rjieba", "jieba")
-    data = texts.data.data
+    settings, data = (dictionary, version, variants), texts.data.data
     encoded = [data[start:end].tobytes() for start, end in zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)]
     if sum(map(len, encoded)) < _WORTH_A_PROCESS:
-        return Strings.of_bytes(_segmenter(dictionary, version).cut_texts(encoded, beside_text))
+        return Strings.of_bytes(_segmenter(*settings).cut_texts(encoded, beside_text))
     try:
-        worker = _idle_workers[dictionary, version].pop()
+        worker = _idle_workers[settings].pop()
     except IndexError:
-        worker = _Worker(dictionary, version)
+        worker = _Worker(settings)
     words = worker.cut(encoded, beside_text)
-    _idle_workers[dictionary, version].append(worker)
+    _idle_workers[settings].append(worker)
     return Strings.of_bytes(words)
 
 
 class _Worker:
-    def __init__(self, dictionary: tuple[str, ...], version: int) -> None:
+    def __init__(self, settings: _Settings) -> None:
         # -P keeps this folder off the worker's path, where our modules would hide others of the same name.
         command = [sys.executable, "-P", jieba_worker.__file__]
         # In a session of its own, it gets no Ctrl-C while it starts, which it would answer with a traceback.
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
         self._requests, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         _workers.append(self)
-        pickle.dump((dictionary, version), self._requests)
+        pickle.dump(settings, self._requests)
 
     def cut(self, texts: list[bytes], beside_text: bool) -> list[bytes]:
         try:
@@ -72,7 +73,7 @@ class _Worker:
 
 
 _workers: list[_Worker] = []
-_idle_workers: defaultdict[tuple[tuple[str, ...], int], list[_Worker]] = defaultdict(list)
+_idle_workers: defaultdict[_Settings, list[_Worker]] = defaultdict(list)
 
 
 @atexit.register

@@ -21,10 +21,8 @@ _ENTRIES = {
 # jieba parts a text at every other character before it looks in its dictionary.
 _JOINABLE = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002a6dfA-Za-z0-9+#&._%-]+")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
-_WIDE = re.compile("[\uff01-\uff5e\u3000]+")
-_WIDE_JOINABLE = re.compile(
-    "[" + "".join(chr(wide) for wide, code in _NARROW.items() if _JOINABLE.match(chr(code))) + "]"
-)
+_WIDE = "".join(map(chr, _NARROW))
+_WIDE_JOINABLE = "".join(chr(wide) for wide, code in _NARROW.items() if _JOINABLE.match(chr(code)))
 
 
 class Segmenter:
@@ -32,16 +30,20 @@ class Segmenter:
 
     Version 2 cuts full-width letters and digits as it does the usual ones, and finds the dictionary's entries that
     jieba cannot, such as names with a middle dot. A space in one of those becomes an underscore.
+
+    A text is cut as if it had the forms that `variants` reads its characters as. The words keep the text's own.
     """
 
-    def __init__(self, dictionary: Sequence[str], version: int) -> None:
+    def __init__(self, dictionary: Sequence[str], version: int, variants: str) -> None:
         import rjieba
 
         self._jieba = rjieba.Jieba() if dictionary else rjieba
         self._version, phrases = version, []
-        for entry in filter(
-            None, map(_ENTRIES[version].match, map(_narrow, dictionary) if version > 1 else dictionary)
-        ):
+        self._forms = _NARROW | str.maketrans(variants[::2], variants[1::2])
+        self._other_forms = re.compile(f"[{_WIDE}{variants[::2]}]+")
+        self._changes_cuts = re.compile(f"[{_WIDE_JOINABLE}{variants[::2]}]")
+        lines = map(self._usual, dictionary) if version > 1 else dictionary
+        for entry in filter(None, map(_ENTRIES[version].match, lines)):
             if version == 1 or _JOINABLE.fullmatch(entry[1]):
                 self._jieba.add_word(entry[1], int(entry[2]) if entry[2] else None, None)
             elif entry[2] != "0":  # which asks jieba not to keep a word whole
@@ -60,21 +62,20 @@ class Segmenter:
         ]
 
     def _cut(self, text: str) -> Any:
-        if self._version == 1 or not (self._phrases or _WIDE_JOINABLE.search(text)):
+        if self._version == 1 or not (self._phrases or self._changes_cuts.search(text)):
             return self._jieba.cut(text)
-        narrow, words, done = _narrow(text), [], 0
-        for phrase in self._phrases.finditer(narrow) if self._phrases else ():
-            words += [*self._jieba.cut(narrow[done : phrase.start()]), phrase[0]]
+        usual, words, done = self._usual(text), [], 0
+        for phrase in self._phrases.finditer(usual) if self._phrases else ():
+            words += [*self._jieba.cut(usual[done : phrase.start()]), phrase[0]]
             done = phrase.end()
-        words += self._jieba.cut(narrow[done:])
-        if narrow != text:  # the scanner folds the text's own characters, and `explain` looks for those
+        words += self._jieba.cut(usual[done:])
+        if usual != text:  # the scanner folds the text's own characters, and `explain` looks for those
             bounds = itertools.pairwise(itertools.accumulate(map(len, words), initial=0))
             words = [text[start:end] for start, end in bounds]
         return ["_".join(word.split()) for word in words] if done else words
 
-
-def _narrow(text: str) -> str:
-    return _WIDE.sub(lambda wide: wide[0].translate(_NARROW), text)
+    def _usual(self, text: str) -> str:
+        return self._other_forms.sub(lambda found: found[0].translate(self._forms), text)
 
 
 def _pattern(phrase: str) -> str:

@@ -37,10 +37,11 @@ from bayesmill.text.characters import (
     kind_of,
 )
 from bayesmill.text.keys import block_key, token_key
+from bayesmill.text.variants import FIRST_HAN, LAST_HAN
 
 # Ways to read a text.
 BY_SCRIPT = 0  # words, or characters where a script has no spaces; folded
-VERBATIM = 1  # only white space parts tokens, and nothing is folded
+VERBATIM = 1  # only white space parts tokens, and nothing is folded but a model's Chinese variants
 SEGMENTED = 2  # a segmenter's output: only white space parts tokens; folded
 
 EXTRA_WORDS = 0xFF  # a byte that UTF-8 never has: what follows it is a segmenter's words for the text before it
@@ -138,7 +139,8 @@ def _scan_text(
             continue
 
         code, at = decode(data, at, end)
-        first, length = (0, 0) if mode == VERBATIM else fold_span(entry_of(characters, code))
+        may_fold = mode != VERBATIM or FIRST_HAN <= code <= LAST_HAN
+        first, length = fold_span(entry_of(characters, code)) if may_fold else (0, 0)
         for piece in range(max(length, 1)):
             if length:
                 code = characters.folds[first + piece]

@@ -22,5 +22,6 @@ METHOD = Method(
     samples=True,
     extra_words=True,
     hides_rare=True,
+    reads_variants=True,
     fit=fit,
 )
