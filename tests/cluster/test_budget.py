@@ -30,9 +30,10 @@ def titles(data):
 
 @pytest.mark.parametrize("engine", [HADOOP, SPARK])
 def test_a_job_moves_the_budget_about_once(cluster, titles, remote, tmp_path, engine):
-    source, options = cluster.write(f"{remote}/titles.tsv", titles.read_bytes()), ("--jobs", 4, "--reducers", 2)
+    source = cluster.write(f"{remote}/titles.tsv", titles.read_bytes() * 2)  # four shards
+    options = ("--jobs", 4, "--reducers", 2)
     said = train(BUDGET, source, "-o", tmp_path / "cluster", *engine, *options)
-    train(BUDGET, titles, "-o", tmp_path / "local")
+    train(BUDGET, source, "-o", tmp_path / "local")
     assert (tmp_path / "cluster").read_bytes() == (tmp_path / "local").read_bytes()
     assert AGAIN not in said
     counters = cluster.counters(said)
@@ -48,8 +49,8 @@ def test_a_job_moves_the_budget_about_once(cluster, titles, remote, tmp_path, en
 def test_a_task_with_more_text_than_its_size_shows_costs_a_second_job(cluster, titles, remote, tmp_path, engine):
     lines = titles.read_bytes().splitlines(keepends=True)
     inputs = (
-        cluster.write(f"{remote}/plain.tsv", b"".join(lines[:40_000])),
-        cluster.write(f"{remote}/dense.tsv.gz", gzip.compress(b"".join(line * 4 for line in lines[40_000:70_000]))),
+        cluster.write(f"{remote}/plain.tsv", b"".join(lines)),
+        cluster.write(f"{remote}/dense.tsv.gz", gzip.compress(b"".join(line * 4 for line in lines[:50_000]))),
     )
     said = train(BUDGET, *inputs, "-o", tmp_path / "cluster", *engine, "--jobs", 3)
     train(BUDGET, *inputs, "-o", tmp_path / "local")
