@@ -45,14 +45,21 @@ class Counter:
         self._jobs = jobs
         self._table = CellTable(jobs)
         self._sampler, self._examples = Sampler(), ExampleCollector(plan.example_limits)
+        self._most_example_bytes = 0
         self._lock = threading.Lock()  # over the three below
         self._numbers: dict[str, int] = {}
         self._totals = np.zeros((2, CORRECTIONS * plan.folds), np.int64)  # each column's documents and weight
         self._sketch = np.empty(0, np.uint64)
 
     def is_past(self, memory: float) -> bool:
-        """Growing or finishing needs room for two more tables, and sorting the examples for two more of those."""
-        return 3 * (self._table.nbytes + self._examples.nbytes) > memory
+        """Growing or finishing needs room for two more tables, and sorting the examples for two more of those.
+
+        Examples lie in small arrays, whose memory malloc keeps after a flush. So the most that they have taken stays
+        counted, and as much again for the gaps between them.
+        """
+        examples = self._examples.nbytes
+        self._most_example_bytes = max(self._most_example_bytes, examples)
+        return 3 * self._table.nbytes + 2 * examples + 2 * self._most_example_bytes > memory
 
     def add(self, batch: Batch) -> None:
         if self._plan.prepare is not None:
