@@ -16,10 +16,9 @@ from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.comparison import CrossValidation
-from bayesmill.evaluation.metrics import Evaluation
+from bayesmill.evaluation.kinds import AnyEvaluation, evaluation_of, tally_of
 from bayesmill.evaluation.options import FoldOptions
 from bayesmill.evaluation.report import Evidence, render_report
-from bayesmill.evaluation.tally import tally_batch
 from bayesmill.evaluation.validation import choose_folds, run_trials
 from bayesmill.model.file import load_model
 from bayesmill.model.training import Recipe
@@ -35,17 +34,17 @@ def evaluate(
     html: str | None = None,
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
-) -> Evaluation:
+) -> AnyEvaluation:
     protect_inputs(html, [model])
     loaded = load_model(model)
     with (
         open_labelled(open_engine(running), inputs, reading, [html], model=loaded) as (engine, corpus),
         _report_output(html) as save,
     ):
-        tally = engine.summarise(corpus, partial(tally_batch, loaded))
+        tally = engine.summarise(corpus, partial(tally_of, loaded))
         if tally is None:
             raise BayesmillError(f"there are no documents to evaluate in {_names(inputs)}")
-        evaluation = Evaluation(tally)
+        evaluation = evaluation_of(tally)
         evaluation.schema = loaded.schema | schema_of(corpus.describe())
         if save:
             evidence = Evidence.gather([loaded], [evaluation], evaluation)

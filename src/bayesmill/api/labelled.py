@@ -14,10 +14,10 @@ from bayesmill.api.checks import check_features, check_labels
 from bayesmill.api.schema import check_class_names, note_columns, open_for_model, schema_of
 from bayesmill.corpus import Corpus, ReadOptions
 from bayesmill.corpus.readers.labels import without_point_zero
-from bayesmill.corpus.records.batch import Batch, Coded
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import Engine, MapTask, S
-from bayesmill.evaluation.splitting import label_counts
+from bayesmill.evaluation.census import Census
 from bayesmill.model import Model
 from bayesmill.model.labels import (
     aliases,
@@ -44,8 +44,7 @@ class Relabel:
         check_label_count(self._seen)
         if not self.renames and self.point_zero is None:
             return batch
-        renamed = Coded.of(map(self.name_of, labels.names))
-        return replace(batch, labels=replace(labels, names=renamed.names, codes=renamed.codes[labels.codes]))
+        return replace(batch, labels=labels.renamed(map(self.name_of, labels.names)))
 
     def name_of(self, label: str) -> str:
         if self.point_zero is not None and label not in self.point_zero:
@@ -73,8 +72,8 @@ class LabelledEngine:
 
     def fold(self) -> None:
         """Takes a pass of its own, since the commonest spelling wins."""
-        documents = self._engine.summarise(self._corpus, partial(_after, self.relabel, _label_counts)) or Counter()
-        renames = joined(self._spellings(documents), self._known)
+        census = self._engine.summarise(self._corpus, partial(_after, self.relabel, _census)) or Census()
+        renames = joined(self._spellings(census.labels), self._known)
         earlier = {name: renames.get(label, label) for name, label in self.relabel.renames.items()}
         self.relabel = Relabel(earlier | renames, self.relabel.point_zero)
         if renames:
@@ -89,7 +88,7 @@ class LabelledEngine:
             check_features(counts, corpus.describe())
         self._has_counted = True
         if not self._is_checked:
-            self.check(Counter(dict(zip(counts.labels, counts.class_documents.tolist(), strict=True))))
+            self.check(Census.of_counts(counts))
         return counts
 
     def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
@@ -101,12 +100,13 @@ class LabelledEngine:
         total = self._engine.summarise(corpus, partial(_after, self.relabel, partial(_WithLabels.of, task)))
         if total is None:
             return None
-        self.check(total.documents)
+        self.check(total.census)
         summary: S = total.summary
         return summary
 
-    def check(self, documents: Counter[str]) -> None:
-        """`documents` is how many each label has in the whole corpus."""
+    def check(self, census: Census) -> None:
+        """With the census of the whole corpus."""
+        documents = census.labels
         if self._is_checked or not documents:
             return
         self._is_checked = True
@@ -115,7 +115,7 @@ class LabelledEngine:
             description = self._corpus.describe()
             note_columns(self._model.schema, description, self._reading)
             check_class_names(self._model.schema, schema_of(description))
-        if self._least_labels is not None and self._reading.label_column is None:
+        if self._least_labels is not None and self._reading.label_column is None and not census.is_multi_label:
             check_labels(documents, self._corpus.describe(), self._least_labels)
         if self._reading.labels is None:
             refuse_spellings(self._spellings(documents), documents + self._known)
@@ -145,8 +145,8 @@ def open_labelled(
         yield labelled, corpus
 
 
-def _label_counts(batch: Batch) -> Counter[str]:
-    return label_counts(batch.labels_of())
+def _census(batch: Batch) -> Census:
+    return Census.of(batch.labels_of())
 
 
 def _needs_point_zero(model: Model | None, reading: ReadOptions) -> bool:
@@ -163,11 +163,11 @@ def _after(relabel: Relabel, task: Callable[[Batch], Any], batch: Batch) -> Any:
 @dataclass(frozen=True)
 class _WithLabels:
     summary: Any
-    documents: Counter[str]
+    census: Census
 
     @classmethod
     def of(cls, task: Callable[[Batch], Any], batch: Batch) -> Self:
-        return cls(task(batch), _label_counts(batch))
+        return cls(task(batch), _census(batch))
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.summary + other.summary, self.documents + other.documents)
+        return type(self)(self.summary + other.summary, self.census + other.census)

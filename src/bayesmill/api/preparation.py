@@ -12,6 +12,7 @@ from bayesmill.api.labelled import open_labelled
 from bayesmill.corpus import Column, Corpus, open_corpus, open_writer
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import alphabetical_order, as_lines, concatenate
 from bayesmill.corpus.writers.output import open_writers
 from bayesmill.counts import UNIT, Counts
@@ -32,10 +33,13 @@ class Prepare:
     """The task that engines run on each batch."""
 
     analyzer: Analyzer
+    separator: str | None = None  # between a text's labels
 
     def __call__(self, batch: Batch) -> dict[str, Column]:
         texts = concatenate([self.analyzer.composed(as_lines(run)) for run in self.analyzer.token_texts(batch.texts)])
-        return ({} if batch.labels is None else {"label": batch.labels}) | {"text": texts}
+        if (labels := batch.labels) is None:
+            return {"text": texts}
+        return {"label": labels if labels.starts is None else Lists.of_labels(labels, self.separator), "text": texts}
 
 
 def prepare(

@@ -6,6 +6,7 @@ from rich.cells import cell_len, set_cell_size
 
 from bayesmill.cli.printing import aligned
 from bayesmill.evaluation.comparison import CrossValidation
+from bayesmill.evaluation.kinds import AnyEvaluation
 from bayesmill.evaluation.label_metrics import Scores
 from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.wording import comparison_table, fold_table, headlines, percent, warnings
@@ -18,7 +19,7 @@ _LABEL_WIDTH = 40
 _LINE_WIDTH = 100
 
 
-def evaluation_text(evaluation: Evaluation) -> str:
+def evaluation_text(evaluation: AnyEvaluation) -> str:
     return "\n\n".join([*_details(evaluation), *_summary(evaluation)])
 
 
@@ -31,30 +32,31 @@ def cross_validation_text(result: CrossValidation) -> str:
     return "\n\n".join(sections)
 
 
-def warn(evaluation: Evaluation) -> None:
+def warn(evaluation: AnyEvaluation) -> None:
     """Beside JSON, the warnings go to standard error."""
     for warning in warnings(evaluation):
         note(warning)
 
 
-def _details(evaluation: Evaluation) -> Iterator[str]:
+def _details(evaluation: AnyEvaluation) -> Iterator[str]:
     yield _class_table(evaluation)
-    if len(evaluation.labels) <= _MATRIX_CLASSES:
+    if isinstance(evaluation, Evaluation) and len(evaluation.labels) <= _MATRIX_CLASSES:
         yield f"Confusion (rows are true labels, columns predicted)\n{_matrix(evaluation)}"
     if pairs := evaluation.most_confused(5 if len(evaluation.labels) <= _MATRIX_CLASSES else 15):
         rows = [
             [_label(pair.label, evaluation), _label(pair.predicted, evaluation), f"{pair.documents:,}"]
             for pair in pairs
         ]
-        yield f"Most confused\n{aligned([['true', 'predicted', 'documents'], *rows], right=[2])}"
+        sides = ["missed", "given instead"] if evaluation.is_multi_label else ["true", "predicted"]
+        yield f"Most confused\n{aligned([[*sides, 'documents'], *rows], right=[2])}"
 
 
-def _summary(evaluation: Evaluation) -> Iterator[str]:
+def _summary(evaluation: AnyEvaluation) -> Iterator[str]:
     yield aligned([["documents", f"{evaluation.documents:,}", ""], *headlines(evaluation)], right=[1])
     yield from warnings(evaluation)
 
 
-def _class_table(evaluation: Evaluation) -> str:
+def _class_table(evaluation: AnyEvaluation) -> str:
     def row(title: str, scores: Scores) -> list[str]:
         return [title, percent(scores.precision), percent(scores.recall), percent(scores.f1), f"{scores.support:,}"]
 
@@ -63,7 +65,7 @@ def _class_table(evaluation: Evaluation) -> str:
         title = f"The {_WEAKEST_CLASSES} of {len(labels):,} classes with the most mistakes (--json has all)\n"
         labels = evaluation.most_mistaken(_WEAKEST_CLASSES)
     classes = [row(_label(label, evaluation), evaluation.per_class[label]) for label in labels]
-    averages = [row("macro average", evaluation.macro), row("weighted average", evaluation.weighted)]
+    averages = [row(f"{kind} average", scores) for kind, scores in evaluation.averages.items()]
     return title + _table([["label", "precision", "recall", "F1", "support"], *classes, *averages])
 
 
@@ -79,7 +81,7 @@ def _matrix(evaluation: Evaluation) -> str:
     return _table([["", *numbers], *rows], gap=" ")
 
 
-def _label(label: str, evaluation: Evaluation) -> str:
+def _label(label: str, evaluation: AnyEvaluation) -> str:
     label = evaluation.schema.shown(label)
     return label if cell_len(label) <= _LABEL_WIDTH else set_cell_size(label, _LABEL_WIDTH - 3) + "..."
 

@@ -14,6 +14,7 @@ def explain(
     model: ModelPath,
     text: Annotated[str, Option("The text to explain.")],
     against: Annotated[str | None, Option("Compare with this, not the runner-up.", "LABEL")] = None,
+    label: Annotated[str | None, Option("Explain this label, not the likeliest.", "LABEL")] = None,
     top: Annotated[int, Option("How many to list on each side. JSON has all.", "N", kind=click.IntRange(0))] = 10,
     json: Json = False,
 ) -> None:
@@ -22,16 +23,22 @@ def explain(
     from bayesmill.model.file import load_model
 
     loaded = load_model(model)
-    found = models.explain(loaded, text, against)
+    found = models.explain(loaded, text, against, label)
     if json:
         print_json(dataclasses.asdict(found))
         return
-    found = dataclasses.replace(found, label=loaded.schema.shown(found.label), rival=loaded.schema.shown(found.rival))
-    print_rows([(f"{found.label} ({found.probability:.1%}) against {found.rival} ({found.rival_probability:.1%})",)])
+    own = loaded.schema.shown(found.label)
+    if found.cutoff is None:
+        rival = loaded.schema.shown(found.rival)
+        verdict, other_side = f"against {rival} ({found.rival_probability:.1%})", f"For {rival}"
+    else:
+        given = "given" if found.probability >= found.cutoff else "not given"
+        verdict, other_side = f"is {given}: its cut-off is {found.cutoff:.1%}", f"Against {own}"
+    print_rows([(f"{own} ({found.probability:.1%}) {verdict}",)])
     rows: list[tuple[str, ...]] = []
-    for label, sign in ((found.label, 1), (found.rival, -1)):
+    for heading, sign in ((f"For {own}", 1), (other_side, -1)):
         side = [entry for entry in found.contributions if entry.weight * sign > 0]
-        rows += [(), (f"For {label}",)] if side else []
+        rows += [(), (heading,)] if side else []
         for entry in side[:top]:
             lender = f" (like {entry.borrowed_from})" if entry.borrowed_from else ""
             rows.append((f"  {entry.feature}{lender}", f"{entry.weight:+.3f}"))
@@ -54,17 +61,19 @@ def inspect(
         print_json(facts)
         return
     sizes = {name: f"{facts[name]:,}" for name in ("documents", "features", "unnamed_features", "cells")}
-    columns = {"text_columns": ", ".join(facts["text_columns"]), "label_column": facts["label_column"]}
+    columns = {name: ", ".join(facts[name]) for name in ("text_columns", "label_columns")}
+    columns |= {name: facts[name] for name in ("label_column", "label_separator", "multi_label")}
     columns = {name: value for name, value in columns.items() if value}
     schema = Schema(class_names=tuple(facts["class_names"].items()))
     shown = {**facts["settings"], **facts["analyzer"], **columns, **sizes, **facts["findings"]}
     print_rows([(name.replace("_", " "), f"{v:.4g}" if isinstance(v, float) else str(v)) for name, v in shown.items()])
     print()
+    cutoffs = {label: (f"{cutoff:.3f}",) for label, cutoff in facts["cutoffs"].items()}
     classes = [
-        (schema.shown(label), f"{size:,}", " | ".join(facts["telling_features"][label]))
+        (schema.shown(label), f"{size:,}", *cutoffs.get(label, ()), " | ".join(facts["telling_features"][label]))
         for label, size in facts["class_documents"].items()
     ]
-    print_rows([("label", "documents", "telling features"), *classes])
+    print_rows([("label", "documents", *["cut-off"] * bool(cutoffs), "telling features"), *classes])
     if facts["unnamed_features"] and top and not all(facts["telling_features"].values()):
         note("Features that only one or two documents hold have no names, unless you train with --keep-rare.")
 

@@ -64,8 +64,8 @@ def split(
 
     written = preparation.split(inputs, train, test, test_size, seed, max_ratio, reading, running.jobs)
     for path, side in (train, written.train), (test, written.test):
-        note(f"Wrote {path}: {side.total():,} documents, {len(side):,} labels.")
-    if written.dropped:
-        note(f"Undersampling left out {written.dropped.total():,} training documents.")
-    if untested := sorted(written.train.keys() - written.test.keys()):
+        note(f"Wrote {path}: {side.documents:,} documents, {len(side.labels):,} labels.")
+    if written.dropped.documents:
+        note(f"Undersampling left out {written.dropped.documents:,} training documents.")
+    if untested := sorted(written.train.labels.keys() - written.test.labels.keys()):
         note(f"{len(untested):,} label(s) have too few distinct texts to test on, such as {untested[0]}.")

@@ -27,6 +27,8 @@ def announce(model: "Model", path: str) -> None:
         note(f"Being updatable, it holds {held}: guard it as you do the corpus.")
     if (accuracy := findings.get("estimated_accuracy")) is not None:
         note(f"Leave-one-out accuracy estimate: {accuracy:.1%}.")
+    if (micro_f1 := findings.get("estimated_micro_f1")) is not None:
+        note(f"Held-out micro F1 estimate: {micro_f1:.1%}.")
 
 
 def print_json(value: Any) -> None:

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bayesmill.evaluation.metrics import Evaluation
-from bayesmill.evaluation.tally import Tally
+from bayesmill.evaluation.kinds import evaluation_of
 
 
 class Trial:
     """One setting, evaluated on each fold. `mean` and `std` (the sample's) map a figure's name to its value."""
 
-    def __init__(self, method: str, alpha: float | None, tallies: Sequence[Tally]) -> None:
+    def __init__(self, method: str, alpha: float | None, tallies: Sequence[Any]) -> None:
         self.method, self.alpha = method, alpha
-        self.folds = [Evaluation(tally) for tally in tallies]
-        self.pooled = Evaluation(sum(tallies[1:], tallies[0]))
+        self.folds = [evaluation_of(tally) for tally in tallies]
+        self.pooled = evaluation_of(sum(tallies[1:], tallies[0]))
         # Some fold's model knows each label, so the pooled tally cannot tell which were missing from their own.
         self.pooled.unseen_labels = sorted({label for fold in self.folds for label in fold.unseen_labels})
         figures = [fold.figures() for fold in self.folds]
@@ -39,8 +38,8 @@ class CrossValidation:
 
     @property
     def best(self) -> Trial:
-        """The most accurate setting; of equals, the first."""
-        return max(self.trials, key=lambda trial: trial.pooled.accuracy)
+        """The setting with the highest accuracy, or micro F1 if multi-label; of equals, the first."""
+        return max(self.trials, key=lambda trial: trial.pooled.merit)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: the best setting in full, then every setting's figures."""

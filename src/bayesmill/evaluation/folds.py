@@ -38,7 +38,13 @@ class PrioritySample:
 
     @classmethod
     def of(cls, labels: Coded, hashes: UInt64Array, seed: int) -> Self:
-        return cls._trimmed(SparseRows.count(labels.names, labels.codes, _priorities(hashes, seed)), seed)
+        """A text is in the class of each of its labels. Those with none make one more class."""
+        names, classes, priorities = labels.names, labels.codes, _priorities(hashes, seed)
+        if labels.starts is not None:
+            unlabelled = np.flatnonzero(np.diff(labels.starts) == 0)
+            names, classes = [*names, ""], np.append(classes, np.full(len(unlabelled), len(names)))
+            priorities = priorities[np.append(labels.rows, unlabelled)]
+        return cls._trimmed(SparseRows.count(names, classes, priorities), seed)
 
     @classmethod
     def _trimmed(cls, priorities: SparseRows, seed: int) -> Self:

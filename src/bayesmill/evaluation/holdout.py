@@ -48,12 +48,12 @@ class Undersampler:
     """Keeps a uniform sample of each class that has more than `ratio` times the documents of the smallest."""
 
     def __init__(self, documents: Counter[str], ratio: float, seed: int) -> None:
-        most = math.floor(ratio * min(documents.values()))
+        most = math.floor(ratio * min(documents.values(), default=0))
         self._to_keep = {label: min(count, most) for label, count in documents.items()}
         self._to_come, self._random = documents.copy(), np.random.default_rng(seed)
 
     def keep(self, labels: Coded) -> BoolArray:
-        """Which of the next documents stay."""
+        """Which of the next documents stay. None has two labels, and those with no label all stay."""
         kept = np.zeros(len(labels.codes), np.bool_)
         order = np.argsort(labels.codes, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(labels.codes[order])) + 1) if len(order) else ():
@@ -63,4 +63,6 @@ class Undersampler:
             kept[self._random.choice(rows, count, replace=False)] = True
             self._to_keep[label] -= count
             self._to_come[label] -= len(rows)
-        return kept
+        stays = np.ones(labels.size, np.bool_)
+        stays[labels.rows] = kept
+        return stays

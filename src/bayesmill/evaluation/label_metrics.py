@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import positions
 from bayesmill.evaluation.sparse import SparseRows
-from bayesmill.kernel import Array, Int64Array
+from bayesmill.kernel import Array, Float64Array, Int64Array
 
 DENSE_LABELS = 2000  # with more, JSON lists the confusion matrix's cells: its rows would be millions of zeros
 _Z = 1.959963984540054  # 95% of a normal distribution lies this close to its mean
@@ -29,6 +29,11 @@ class Confused(NamedTuple):
     documents: int
 
 
+def score_table(right: Array, given: Array, support: Array) -> Float64Array:
+    """Precision, recall and F1."""
+    return np.asarray(np.array([right, right, 2 * right]) / np.maximum([given, support, given + support], 1))
+
+
 class LabelMetrics:
     """Shares are fractions, and 0 where they are 0 / 0."""
 
@@ -43,7 +48,7 @@ class LabelMetrics:
 
         support, given = self._sum_by(self._true, self._counts), self._sum_by(self._predicted, self._counts)
         right = self._sum_by(self._true, self._counts * (self._true == self._predicted))
-        table = np.array([right, right, 2 * right]) / np.maximum([given, support, given + support], 1)
+        table = score_table(right, given, support)
         rows = zip(self.labels, table.T.tolist(), support.astype(int).tolist(), strict=True)
         self.per_class = {label: Scores(p, r, f1, documents) for label, (p, r, f1), documents in rows}
 
@@ -60,6 +65,10 @@ class LabelMetrics:
     @property
     def macro_f1(self) -> float:
         return self.macro.f1
+
+    @property
+    def averages(self) -> dict[str, Scores]:
+        return {"macro": self.macro, "weighted": self.weighted}
 
     @property
     def accuracy_interval(self) -> tuple[float, float]:

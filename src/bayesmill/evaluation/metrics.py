@@ -4,8 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.label_metrics import DENSE_LABELS, LabelMetrics, Scores
+from bayesmill.evaluation.multi_label_tally import MultiLabelTally
 from bayesmill.evaluation.tally import CALIBRATION_BINS, EDGES, ONE, Tally
+from bayesmill.kernel import Int64Array
 from bayesmill.model.schema import Schema
 
 
@@ -32,20 +35,19 @@ class Overlap(NamedTuple):
     checked: int
 
 
-class Evaluation(LabelMetrics):
-    """How well a model did on some labelled documents: its labels, and its probabilities too."""
+class ProbabilityMetrics:
+    """What the tallies of both kinds of model have."""
 
-    def __init__(self, tally: Tally) -> None:
-        super().__init__(tally.confusion, tally.classes)
+    def __init__(self, tally: Tally | MultiLabelTally) -> None:
         self.tally = tally
         self.schema = Schema()  # for its class names
-        self.log_loss = tally.loss / ONE / self.documents
         self.overlap = Overlap(tally.trained_on / tally.probed, tally.probed) if tally.probed else None
 
     @property
     def calibration_error(self) -> float:
         """The mean gap between probability and accuracy, over the reliability bins."""
-        return sum(b.documents * abs(b.probability - b.accuracy) for b in self.reliability()) / self.documents
+        bins = self.reliability()
+        return sum(b.documents * abs(b.probability - b.accuracy) for b in bins) / max(sum(b.documents for b in bins), 1)
 
     def reliability(self) -> list[Bin]:
         """Those of 15 equal ranges of probability that hold any prediction."""
@@ -53,15 +55,38 @@ class Evaluation(LabelMetrics):
         sums = np.add.reduceat(self.tally.bins, firsts, axis=1).T.tolist()
         return [Bin(n, probability / ONE / n, right / n) for n, right, probability in sums if n]
 
+
+def at_thresholds(bins: Int64Array) -> list[tuple[float, int, int]]:
+    """Each threshold of two decimals and a few nearer to 1, while it leaves answers: how many, and how many right."""
+    answered, right = np.cumsum(bins[:2, ::-1], axis=1)[:, ::-1].tolist()
+    points = zip(EDGES.tolist(), answered, right, strict=True)
+    return [(edge, n, k) for edge, n, k in points if n and round(edge, 5) == edge]
+
+
+class Evaluation(LabelMetrics, ProbabilityMetrics):
+    """How well a single-label model did on some labelled documents: its labels, and its probabilities too."""
+
+    is_multi_label = False
+    tally: Tally
+
+    def __init__(self, tally: Tally) -> None:
+        if not len(tally.confusion.cells):
+            raise BayesmillError("there are no documents to evaluate: every text has an empty list of labels")
+        LabelMetrics.__init__(self, tally.confusion, tally.classes)
+        ProbabilityMetrics.__init__(self, tally)
+        self.log_loss = tally.loss / ONE / self.documents
+
+    @property
+    def merit(self) -> float:
+        """What settings are compared by."""
+        return self.accuracy
+
     def coverage(self) -> list[Coverage]:
-        """A point for each threshold of two decimals, and for a few nearer to 1, while it leaves any answer."""
-        answered, right = np.cumsum(self.tally.bins[:2, ::-1], axis=1)[:, ::-1].tolist()
-        points = zip(EDGES.tolist(), answered, right, strict=True)
-        return [Coverage(edge, n / self.documents, k / n) for edge, n, k in points if n and round(edge, 5) == edge]
+        return [Coverage(edge, n / self.documents, right / n) for edge, n, right in at_thresholds(self.tally.bins)]
 
     def figures(self) -> dict[str, Any]:
         """The figures that are a single number."""
-        averages = {"macro": self.macro, "weighted": self.weighted}
+        averages = self.averages
         return {
             "documents": self.documents,
             "accuracy": self.accuracy,

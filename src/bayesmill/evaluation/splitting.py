@@ -1,18 +1,20 @@
 """Writes a corpus as a training file and a test file: one pass to hash and assign its texts, and one to copy them."""
 
+import operator
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple, Protocol
 
 import numpy as np
 
 from bayesmill.corpus import Corpus, Writer
-from bayesmill.corpus.records.batch import Batch, Coded
+from bayesmill.corpus.records.batch import Batch
 from bayesmill.corpus.writers.rows import RowLayout
 from bayesmill.engines.local import LocalEngine
 from bayesmill.errors import BayesmillError
+from bayesmill.evaluation.census import Census
 from bayesmill.evaluation.folds import PrioritySample
 from bayesmill.evaluation.holdout import StratifiedHashSplit, Undersampler
 from bayesmill.kernel import BoolArray, UInt64Array
@@ -22,17 +24,17 @@ _HASHES_IN_MEMORY = 64 << 20  # bytes
 
 
 class Split(NamedTuple):
-    """How many documents of each label went where."""
+    """How many documents went where."""
 
-    train: Counter[str]
-    test: Counter[str]
-    dropped: Counter[str]
+    train: Census
+    test: Census
+    dropped: Census
 
 
 class LabelRules(Protocol):
     def relabel(self, batch: Batch, /) -> Batch: ...
 
-    def check(self, documents: Counter[str]) -> None: ...
+    def check(self, census: Census) -> None: ...
 
 
 def split_corpus(
@@ -44,34 +46,37 @@ def split_corpus(
     share: float,
     seed: int,
     max_ratio: float | None,
+    separator: str | None = None,
 ) -> Split:
+    """The `separator` is for the labels of a text, where its row is not copied."""
     with tempfile.SpooledTemporaryFile(_HASHES_IN_MEMORY) as spool:  # hashing again would cost more than all the rest
-        sample, documents, headers = None, Counter[str](), dict[tuple[str, ...], None]()
+        sample, census, headers = None, Census(), dict[tuple[str, ...], None]()
         for part in engine.results(corpus, lambda batch: _Survey.of(rules.relabel(batch), seed), "Reading"):
             spool.write(part.hashes.data)
             sample = part.sample if sample is None else sample + part.sample
-            documents.update(part.documents)
+            census += part.census
             headers[part.header] = None
         if sample is None:
             raise BayesmillError("there are no documents to split")
-        rules.check(documents)
-        layout = RowLayout.of(list(headers), corpus.describe())
+        rules.check(census)
+        if max_ratio is not None and census.is_multi_label:
+            raise BayesmillError("--max-ratio needs one label for each text: leave it out, and train with --balance")
+        has_lists = census.is_multi_label or census.documents > census.labels.total()
+        layout = replace(RowLayout.of(list(headers), corpus.describe()), has_lists=has_lists, separator=separator)
         sides, sampler = partial(_sides, engine, corpus, spool, StratifiedHashSplit(sample, share)), None
         if max_ratio is not None:
-            sizes = sum(
-                (label_counts(rules.relabel(batch).labels_of(~is_test)) for batch, is_test in sides()), Counter[str]()
-            )
-            sampler = Undersampler(sizes, max_ratio, seed)
+            sizes = sum((Census.of(rules.relabel(batch).labels_of(~is_test)) for batch, is_test in sides()), Census())
+            sampler = Undersampler(sizes.labels, max_ratio, seed)
         training.class_names = testing.class_names = layout.class_names
-        written = Split(Counter(), Counter(), Counter())
+        written = Split(Census(), Census(), Census())
         for read, is_test in sides():
             batch, kept = rules.relabel(read), ~is_test
             if sampler:
                 kept[~is_test] = sampler.keep(batch.labels_of(~is_test))
-                written.dropped.update(label_counts(batch.labels_of(~is_test & ~kept)))
+            parts = (Census.of(batch.labels_of(rows)) for rows in (kept, is_test, ~is_test & ~kept))
+            written = Split._make(map(operator.add, written, parts))
             table = layout.table(batch, is_renamed=batch is not read)
-            for writer, side, rows in (training, written.train, kept), (testing, written.test, is_test):
-                side.update(label_counts(batch.labels_of(rows)))
+            for writer, rows in (training, kept), (testing, is_test):
                 if rows.any():  # an empty column would not tell Parquet its type
                     layout.write(writer, table, np.flatnonzero(rows))
         for writer in training, testing:
@@ -84,14 +89,14 @@ class _Survey(NamedTuple):
 
     hashes: UInt64Array
     sample: PrioritySample
-    documents: Counter[str]
+    census: Census
     header: tuple[str, ...]
 
     @classmethod
     def of(cls, batch: Batch, seed: int) -> "_Survey":
         hashes, labels = text_hashes(batch.texts), batch.labels_of()
         header = tuple(batch.table()) if batch.table else ()
-        return cls(hashes, PrioritySample.of(labels, hashes, seed), label_counts(labels), header)
+        return cls(hashes, PrioritySample.of(labels, hashes, seed), Census.of(labels), header)
 
 
 def _sides(
@@ -106,7 +111,3 @@ def _sides(
         yield batch, holdout.is_test(hashes)
     if spool.read(1):
         raise changed
-
-
-def label_counts(labels: Coded) -> Counter[str]:
-    return +Counter(dict(zip(labels.names, np.bincount(labels.codes).tolist(), strict=False)))

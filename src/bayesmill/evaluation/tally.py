@@ -4,15 +4,17 @@ Threads and cluster tasks each tally their own batches. Every sum is an integer 
 order, so neither the cut into batches nor the order of adding can change a bit of the result.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
 from bayesmill.counts.counts import SKETCH_SIZE
+from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.sparse import SparseRows
-from bayesmill.kernel import Float64Array, Int64Array, UInt64Array
+from bayesmill.kernel import BoolArray, Float64Array, Int64Array, UInt64Array
 from bayesmill.model import Model
 from bayesmill.text import content_hashes
 
@@ -47,26 +49,32 @@ class Tally:
     mistakes: tuple[Mistake, ...]  # the most confident ones
     probed: int  # documents of which the model's sketch can say whether it was trained on them
     trained_on: int  # and those for which it says yes
+    unlabelled: int = 0  # documents that were left out for their empty list of labels
 
     def __add__(self, other: Self) -> Self:
         classes = self.classes if self.classes == other.classes else tuple(sorted({*self.classes, *other.classes}))
         return type(self)(
             classes,
-            self._confusion_under(classes) + other._confusion_under(classes),
+            columns_under(self.confusion, self.classes, classes)
+            + columns_under(other.confusion, other.classes, classes),
             self.bins + other.bins,
             self.loss + other.loss,
-            tuple(sorted({*self.mistakes, *other.mistakes}, reverse=True)[:MISTAKES_KEPT]),
+            most_confident(self.mistakes + other.mistakes),
             self.probed + other.probed,
             self.trained_on + other.trained_on,
+            self.unlabelled + other.unlabelled,
         )
 
-    def _confusion_under(self, classes: tuple[str, ...]) -> SparseRows:
-        """Models of different folds may lack different classes."""
-        if classes == self.classes:
-            return self.confusion
-        columns = self.confusion.columns
-        cells = self.confusion.cells - columns + positions(self.classes, classes)[columns]
-        return SparseRows(self.confusion.labels, cells, self.confusion.counts)
+
+def columns_under(table: SparseRows, old: tuple[str, ...], new: tuple[str, ...]) -> SparseRows:
+    """Models of different folds may lack different classes."""
+    if old == new:
+        return table
+    return SparseRows(table.labels, table.cells - table.columns + positions(old, new)[table.columns], table.counts)
+
+
+def most_confident(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
+    return tuple(sorted(set(mistakes), reverse=True)[:MISTAKES_KEPT])
 
 
 class Verdicts(NamedTuple):
@@ -81,8 +89,11 @@ class Verdicts(NamedTuple):
 
 
 def tally_batch(model: Model, batch: Batch) -> Tally:
-    """The task that engines run for `evaluate`."""
+    """For a single-label model."""
     assert batch.labels is not None
+    if batch.labels.starts is not None:
+        kept = _with_one_label(batch)
+        return replace(tally_batch(model, kept), unlabelled=len(batch) - len(kept))
     truth, size = positions(batch.labels.names, model.labels)[batch.labels.codes], len(batch)
     probability, true_probability, margin = np.empty((3, size))
     predicted, token_hashes = np.empty(size, np.int64), np.empty(size, np.uint64)
@@ -96,22 +107,41 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     return tally_verdicts(model.labels, model.sketch, verdicts, batch.labels, batch.texts)
 
 
+def _with_one_label(batch: Batch) -> Batch:
+    labels = batch.labels_of()
+    lengths = np.diff(labels.bounds)
+    if (lengths > 1).any():
+        first, second = labels.take(lengths > 1).tolist()[:2]
+        raise BayesmillError(
+            f"a text has several labels, such as {first!r} and {second!r}, and this model gives each text one: "
+            "keep one label for each, or train a model on texts with several"
+        )
+    return Batch(batch.texts.take(lengths == 1), Coded(labels.names, labels.codes))
+
+
 def tally_verdicts(
     classes: tuple[str, ...], sketch: UInt64Array, verdicts: Verdicts, labels: Coded, texts: Strings
 ) -> Tally:
-    right = verdicts.predicted == verdicts.truth
-    bin_of = np.searchsorted(EDGES, verdicts.probability, "right") - 1
-    bins = np.zeros((3, len(EDGES)), np.int64)
-    bins[0], bins[1] = np.bincount(bin_of, minlength=len(EDGES)), np.bincount(bin_of[right], minlength=len(EDGES))
-    np.add.at(bins[2], bin_of, _fixed_point(verdicts.probability))
     return Tally(
         classes,
         SparseRows.count(labels.names, labels.codes, verdicts.predicted),
-        bins,
+        binned(verdicts.probability, verdicts.predicted == verdicts.truth),
         int(_fixed_point(-np.log(np.maximum(verdicts.true_probability, _LEAST_PROBABILITY))).sum()),
         _most_confident_mistakes(classes, verdicts, texts),
-        *_probe(sketch, verdicts.token_hashes),
+        *probe(sketch, verdicts.token_hashes),
     )
+
+
+def binned(probabilities: Float64Array, right: BoolArray) -> Int64Array:
+    bin_of = np.searchsorted(EDGES, probabilities, "right") - 1
+    bins = np.zeros((3, len(EDGES)), np.int64)
+    bins[0], bins[1] = np.bincount(bin_of, minlength=len(EDGES)), np.bincount(bin_of[right], minlength=len(EDGES))
+    np.add.at(bins[2], bin_of, _fixed_point(probabilities))
+    return bins
+
+
+def mistaken_text(texts: Strings, row: int) -> str:
+    return texts.data[texts.starts[row] : texts.ends[row]][:_MISTAKE_BYTES].tobytes().decode(errors="ignore")
 
 
 def _fixed_point(values: Float64Array) -> Int64Array:
@@ -138,13 +168,13 @@ def _most_confident_mistakes(classes: tuple[str, ...], verdicts: Verdicts, texts
             content_hash,
             classes[truth[row]],
             classes[predicted[row]],
-            texts.data[texts.starts[row] : texts.ends[row]][:_MISTAKE_BYTES].tobytes().decode(errors="ignore"),
+            mistaken_text(texts, row),
         )
         for row, content_hash in zip(rows[kept].tolist(), keys[1][kept].tolist(), strict=True)
     )
 
 
-def _probe(sketch: UInt64Array, hashes: UInt64Array) -> tuple[int, int]:
+def probe(sketch: UInt64Array, hashes: UInt64Array) -> tuple[int, int]:
     """A full sketch holds every training hash up to its last, and the documents in that range are a random sample."""
     if len(sketch) == 0:
         return 0, 0

@@ -8,16 +8,17 @@ import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 from bayesmill.corpus import Corpus
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
+from bayesmill.counts.kinds import as_single_label, is_multi_label
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.comparison import Trial
 from bayesmill.evaluation.folds import Folds, PrioritySample
-from bayesmill.evaluation.tally import Tally, tally_batch
+from bayesmill.evaluation.kinds import tally_of
 from bayesmill.kernel import BoolArray
 from bayesmill.model import Model
 from bayesmill.model.training import Recipe
@@ -58,11 +59,14 @@ def run_trials(
 
 
 def _fit_folds(engine: Engine, corpus: Corpus, folds: Folds, recipe: Recipe, counts: Counts, jobs: int) -> list[Model]:
+    multi_label = is_multi_label(counts)  # by the whole corpus, so that all the folds are of one kind
+    counts = counts if multi_label else as_single_label(counts)
+
     def fit(fold: int) -> Model:
         def recount(plan: CountPlan) -> Counts:
             return engine.count(corpus, replace(plan, prepare=partial(_leave_out, folds, fold)))
 
-        return recipe.fit(counts.without_fold(fold), jobs, recount)
+        return recipe.fit(counts.without_fold(fold), jobs, recount, multi_label)
 
     if recipe.reads_twice:  # each recount has every core, and a progress bar, to itself
         return [fit(fold) for fold in range(folds.count)]
@@ -76,7 +80,7 @@ def _fit_folds(engine: Engine, corpus: Corpus, folds: Folds, recipe: Recipe, cou
 
 @dataclass(frozen=True)
 class _Tallies:
-    each: tuple[Tally, ...]
+    each: tuple[Any, ...]
 
     def __add__(self, other: Self) -> Self:
         return type(self)(tuple(map(operator.add, self.each, other.each)))
@@ -96,7 +100,7 @@ def _leave_out(folds: Folds, fold: int, batch: Batch) -> Batch:
 
 def _tally_folds(folds: Folds, models: Sequence[Model], batch: Batch) -> _Tallies:
     fold_of = folds.of(text_hashes(batch.texts))
-    return _Tallies(tuple(tally_batch(model, _take(batch, fold_of == fold)) for fold, model in enumerate(models)))
+    return _Tallies(tuple(tally_of(model, _take(batch, fold_of == fold)) for fold, model in enumerate(models)))
 
 
 def _take(batch: Batch, rows: BoolArray) -> Batch:

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from bayesmill.evaluation.comparison import CrossValidation, Trial
+from bayesmill.evaluation.kinds import AnyEvaluation
 from bayesmill.evaluation.metrics import Evaluation
+from bayesmill.model.training import skipped_unlabelled
 
 _LABELS_NAMED = 10
 _HEADINGS = {
@@ -12,6 +14,14 @@ _HEADINGS = {
     "weighted_f1": "weighted F1",
     "kappa": "kappa",
     "log_loss": "log loss",
+    "calibration_error": "calibration error",
+}
+_MULTI_LABEL_HEADINGS = {
+    "micro_f1": "micro F1",
+    "macro_f1": "macro F1",
+    "subset_accuracy": "subset accuracy",
+    "precision_at_1": "precision at 1",
+    "precision_at_3": "precision at 3",
     "calibration_error": "calibration error",
 }
 
@@ -26,19 +36,25 @@ def percent(share: float) -> str:
     return f"{share:.2%}"
 
 
-def headlines(evaluation: Evaluation) -> list[Headline]:
-    low, high = evaluation.accuracy_interval
-    remarks = {"accuracy": f"95% interval {percent(low)} to {percent(high)}"}
-    figures = evaluation.figures()
-    lines = [Headline(title, _shown(name, figures[name]), remarks.get(name, "")) for name, title in _HEADINGS.items()]
+def headlines(evaluation: AnyEvaluation) -> list[Headline]:
+    if isinstance(evaluation, Evaluation):
+        low, high = evaluation.accuracy_interval
+        remarks = {"accuracy": f"95% interval {percent(low)} to {percent(high)}"}
+    else:
+        micro = evaluation.micro
+        remarks = {"micro_f1": f"precision {percent(micro.precision)}, recall {percent(micro.recall)}"}
+    figures, headings = evaluation.figures(), _headings(evaluation)
+    lines = [Headline(title, _shown(name, figures[name]), remarks.get(name, "")) for name, title in headings.items()]
     if overlap := evaluation.overlap:
         sampled = f"judged from {overlap.checked:,} of the documents" if overlap.checked < evaluation.documents else ""
         lines.insert(1, Headline("seen in training", percent(overlap.share), sampled))
     return lines
 
 
-def warnings(evaluation: Evaluation) -> list[str]:
+def warnings(evaluation: AnyEvaluation) -> list[str]:
     found = []
+    if isinstance(evaluation, Evaluation) and evaluation.tally.unlabelled:
+        found.append(skipped_unlabelled(evaluation.tally.unlabelled))
     if (overlap := evaluation.overlap) and overlap.share >= 0.01:
         about = "About " if overlap.checked < evaluation.documents else ""
         found.append(
@@ -49,25 +65,34 @@ def warnings(evaluation: Evaluation) -> list[str]:
         documents = sum(evaluation.per_class[label].support for label in unseen)
         more = f" and {len(unseen) - _LABELS_NAMED:,} more" if len(unseen) > _LABELS_NAMED else ""
         named = ", ".join(map(repr, unseen[:_LABELS_NAMED])) + more
-        found.append(f"Labels unseen in training count as errors ({documents:,} of the documents): {named}.")
+        extent = f"{documents:,} in all" if evaluation.is_multi_label else f"{documents:,} of the documents"
+        found.append(f"Labels unseen in training count as errors ({extent}): {named}.")
     return found
 
 
 def fold_table(trial: Trial) -> list[list[str]]:
+    headings = _headings(trial.pooled)
+
     def row(title: str, documents: str, figures: dict[str, float | None]) -> list[str]:
-        return [title, documents, *(_shown(name, figures[name]) for name in _HEADINGS)]
+        return [title, documents, *(_shown(name, figures[name]) for name in headings)]
 
     folds = [row(str(number), f"{fold.documents:,}", fold.figures()) for number, fold in enumerate(trial.folds, 1)]
-    return [["fold", "documents", *_HEADINGS.values()], *folds, row("mean", "", trial.mean), row("std", "", trial.std)]
+    return [["fold", "documents", *headings.values()], *folds, row("mean", "", trial.mean), row("std", "", trial.std)]
 
 
 def comparison_table(result: CrossValidation) -> list[list[str]]:
+    headings = _headings(result.best.pooled)
+
     def row(trial: Trial) -> list[str]:
-        spread = {name: f" ± {_shown(name, trial.std[name])}" for name in ("accuracy", "macro_f1")}
-        figures = [_shown(name, trial.mean[name]) + spread.get(name, "") for name in _HEADINGS]
+        spread = {name: f" ± {_shown(name, trial.std[name])}" for name in list(headings)[:2]}
+        figures = [_shown(name, trial.mean[name]) + spread.get(name, "") for name in headings]
         return [trial.name + (" (best)" if trial is result.best else ""), *figures]
 
-    return [["setting", *_HEADINGS.values()], *map(row, result.trials)]
+    return [["setting", *headings.values()], *map(row, result.trials)]
+
+
+def _headings(evaluation: AnyEvaluation) -> dict[str, str]:
+    return _MULTI_LABEL_HEADINGS if evaluation.is_multi_label else _HEADINGS
 
 
 def _shown(name: str, value: float | None) -> str:

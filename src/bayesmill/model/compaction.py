@@ -29,8 +29,8 @@ def compact_model(model: Model, size: int) -> Model:
 
 def _within(model: Model, size: int) -> Model:
     single = {name: getattr(model.weights, name).astype(np.float32, copy=False) for name in _SHORTENED}
-    # The accuracy estimate was for the whole model.
-    findings = {name: value for name, value in model.weights.findings.items() if name != "estimated_accuracy"}
+    # The estimates were for the whole model.
+    findings = {name: value for name, value in model.weights.findings.items() if not name.startswith("estimated_")}
     weights = replace(model.weights, findings=findings, **single)
     settings = {name: value for name, value in model.settings.items() if name != "updatable"}
     bare = replace(model, weights=weights.take(np.empty(0, np.int64)), settings=settings, counts=None)

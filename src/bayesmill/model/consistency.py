@@ -17,7 +17,7 @@ from bayesmill.options import check_options, pick_options
 from bayesmill.training_options import TrainOptions
 
 _NUMBER = int, float
-_NUMERIC_FINDINGS = "estimated_accuracy", "budget_threshold", "vector_coverage"
+_NUMERIC_FINDINGS = "estimated_accuracy", "estimated_micro_f1", "budget_threshold", "vector_coverage"
 
 
 def check_model(model: Model) -> None:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray
+from bayesmill.kernel import BoolArray, Float64Array, Int64Array, IntArray
 
 
 class LabelLists(NamedTuple):
     """Document d has the items from `starts[d]` up to `starts[d + 1]`, the likeliest first."""
 
     starts: Int64Array
-    classes: Int32Array
+    classes: IntArray
     probabilities: Float64Array
 
     @classmethod
@@ -48,7 +48,7 @@ class LabelLists(NamedTuple):
     def among(self, rows: IntArray, classes: IntArray) -> BoolArray:
         """Which items are one of these pairs of a document and a class. A class may be -1, which matches none."""
         pairs, own = np.sort(rows << 32 | classes), self.rows << 32 | self.classes
-        return np.asarray(np.append(pairs, -1)[pairs.searchsorted(own)] == own)
+        return np.asarray((np.append(pairs, -1)[pairs.searchsorted(own)] == own) & (own >= 0))
 
     def labels(self, names: Sequence[Any]) -> list[list[Any]]:
         return self.split([names[number] for number in self.classes.tolist()])

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from importlib import metadata, resources
 from typing import Any, Protocol
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPBearer
@@ -16,9 +16,19 @@ from pydantic_core import to_json
 from bayesmill.model import Model
 from bayesmill.server import answers
 from bayesmill.server.middleware import Middleware
-from bayesmill.server.schema import Explained, ExplainRequest, Health, Prediction, Predictions, PredictRequest, Refusal
+from bayesmill.server.schema import (
+    Explained,
+    ExplainRequest,
+    Health,
+    MultiLabelPrediction,
+    Prediction,
+    Predictions,
+    PredictRequest,
+    Refusal,
+)
 
 _FEW_TEXTS = 32  # more would hold up the event loop, so they go to a thread
+_PREDICTED = Prediction | MultiLabelPrediction | Predictions
 _POLICY = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"model": Refusal, "description": "The API key is missing or wrong"},
@@ -48,15 +58,18 @@ def create_app(
     _add_page(app)
     secured = [Depends(HTTPBearer(auto_error=False))] if key else []  # for OpenAPI: the middleware checks it
 
-    @app.post("/predict", response_model=Prediction | Predictions, responses=_REFUSALS, dependencies=secured)
+    @app.post("/predict", response_model=_PREDICTED, responses=_REFUSALS, dependencies=secured)
     def predict(request: PredictRequest) -> Response:
-        """The likeliest label of one text, or of each of several."""
+        """The likeliest label of one text, or of each of several. A multi-label model gives lists of labels."""
         return Response(to_json(answers.predict(served.model, request)), media_type="application/json")
 
     @app.post("/explain", responses=_REFUSALS, dependencies=secured)
     def explain(request: ExplainRequest) -> Explained:
         """A prediction, with the features that spoke for it and against it."""
-        return answers.explain(served.model, request)
+        model = served.model
+        if request.label is not None and request.label not in model.labels:
+            raise HTTPException(422, "body.label: the model has no such label")
+        return answers.explain(model, request)
 
     @app.get("/healthz")
     async def healthz() -> Health:

@@ -19,7 +19,9 @@ class PredictRequest(BaseModel):
     text: Text | None = None
     texts: list[Text] | None = Field(None, max_length=MAX_TEXTS, fail_fast=True)
     top_k: int | None = Field(None, ge=1, le=MAX_TOP_K, description="Also list this many labels, likeliest first.")
-    min_probability: float = Field(0.0, ge=0, le=1, description="Under this probability, the label is null.")
+    min_probability: float | None = Field(
+        None, ge=0, le=1, description="Under this, the label is null. It replaces a multi-label model's cut-offs."
+    )
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
@@ -33,6 +35,7 @@ class ExplainRequest(BaseModel):
 
     text: str = Field(max_length=MAX_EXPLAINED_CHARACTERS, examples=["央行发布报告"])
     top_k: int = Field(5, ge=1, le=MAX_TOP_K, description="How many labels to list.")
+    label: Text | None = Field(None, description="The label to explain. Default: the likeliest.")
 
 
 class Candidate(TypedDict):
@@ -46,8 +49,16 @@ class Prediction(TypedDict):
     top: NotRequired[list[Candidate]]
 
 
+class MultiLabelPrediction(TypedDict):
+    """The labels that a multi-label model gives, likeliest first."""
+
+    labels: list[str]
+    probabilities: list[float]
+    top: NotRequired[list[Candidate]]
+
+
 class Predictions(TypedDict):
-    predictions: list[Prediction]
+    predictions: list[Prediction | MultiLabelPrediction]
 
 
 class Contribution(TypedDict):
@@ -63,16 +74,21 @@ class MarkedPiece(TypedDict):
 
 
 class Explained(TypedDict):
-    """`score` is ln(P(label) / P(rival)): `baseline` plus all contributions, of which the strongest are listed."""
+    """`score` is ln(P(label) / P(rival)): `baseline` plus all contributions, of which the strongest are listed.
+
+    A multi-label model has no rival, and `score` is the label's log odds. It adds the `labels` given, and the `cutoff`.
+    """
 
     label: str
     probability: float
     top: list[Candidate]
-    rival: str
+    rival: str | None
     score: float
     baseline: float
     contributions: list[Contribution]
     pieces: list[MarkedPiece]
+    labels: NotRequired[list[str]]
+    cutoff: NotRequired[float]
     class_names: NotRequired[dict[str, str]]  # of the labels above, if the training data named its numbers
 
 

@@ -6,6 +6,7 @@ from typing import Self
 
 from bayesmill.corpus.readers.description import Description
 from bayesmill.corpus.records.batch import Batch, Cells
+from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.writers.output import Writer, as_strings
 from bayesmill.corpus.writers.slices import take_rows
 from bayesmill.kernel import IntArray
@@ -18,6 +19,8 @@ class RowLayout:
     names: tuple[str, ...]
     label_column: str | None  # the one that all the inputs have
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as in Writer
+    has_lists: bool = False  # whether some record has no label, or several
+    separator: str | None = None  # as in Lists
 
     @classmethod
     def of(cls, headers: Sequence[Sequence[str]], first: Description | None) -> Self:
@@ -35,8 +38,12 @@ class RowLayout:
         own = batch.table() if batch.table else {}
         table = {name: own[name] if name in own else [None] * len(batch) for name in self.names}
         if self.label_column is None:
-            return {"label": as_strings(batch.labels_of()), "text": batch.texts} | table
-        return table | {self.label_column: as_strings(batch.labels_of())} if is_renamed else table
+            return {"label": self._labels(batch), "text": batch.texts} | table
+        return table | {self.label_column: self._labels(batch)} if is_renamed else table
+
+    def _labels(self, batch: Batch) -> Cells:
+        labels = batch.labels_of()
+        return Lists.of_labels(labels, self.separator) if self.has_lists else as_strings(labels)
 
     def write(self, writer: Writer, table: dict[str, Cells], rows: IntArray) -> None:
         taken = take_rows(table, rows)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesmill.evaluation import wording
 from bayesmill.evaluation.comparison import CrossValidation
+from bayesmill.evaluation.kinds import AnyEvaluation
 from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.report.evidence import Evidence
 
@@ -14,6 +15,7 @@ _SHOWN_CLASSES = 200  # with more, those with the most mistakes
 _FEW_CLASSES = 25  # with more, the full heat map needs scrolling, so a small one comes first
 _CLOSE_UP_CLASSES = 14
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.9, 0.99, 0.9999)
+_MULTI_LABEL_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
 class Cell(NamedTuple):
@@ -31,7 +33,7 @@ class HeatMap(NamedTuple):
 def render_report(
     title: str,
     subtitle: str,
-    evaluation: Evaluation,
+    evaluation: AnyEvaluation,
     evidence: Evidence,
     cross_validation: CrossValidation | None = None,
 ) -> str:
@@ -47,7 +49,14 @@ def render_report(
     templates.filters.update(percent=wording.percent, count="{:,}".format, shown=evaluation.schema.shown)
     labels = evaluation.most_mistaken(_SHOWN_CLASSES)
     many = len(labels) > _FEW_CLASSES
-    coverage, entangled = evaluation.coverage(), _most_entangled(evaluation)
+    coverage, heat_map, close_up = evaluation.coverage(), None, None
+    if isinstance(evaluation, Evaluation):
+        entangled = _most_entangled(evaluation)
+        heat_map = _heat_map(
+            evaluation, labels if labels == evaluation.labels else entangled[:_SHOWN_CLASSES] or labels
+        )
+        close_up = _heat_map(evaluation, entangled[:_CLOSE_UP_CLASSES]) if many else None
+    thresholds = _MULTI_LABEL_THRESHOLDS if evaluation.is_multi_label else _THRESHOLDS
     return templates.get_template("report.html").render(
         title=title,
         subtitle=subtitle,
@@ -56,11 +65,11 @@ def render_report(
         wording=wording,
         labels=sorted(labels, key=lambda label: -evaluation.per_class[label].support) if many else labels,
         many=many,
-        heat_map=_heat_map(evaluation, labels if labels == evaluation.labels else entangled[:_SHOWN_CLASSES] or labels),
-        close_up=_heat_map(evaluation, entangled[:_CLOSE_UP_CLASSES]) if many else None,
+        heat_map=heat_map,
+        close_up=close_up,
         coverage=coverage,
-        thresholds=[point for point in coverage if point.min_probability in _THRESHOLDS],
-        accuracy_floor=min(math.floor(min(point.accuracy for point in coverage) * 20) / 20, 0.95),
+        thresholds=[point for point in coverage if point.min_probability in thresholds],
+        accuracy_floor=min(math.floor(min((point.accuracy for point in coverage), default=0) * 20) / 20, 0.95),
         telling=evidence.telling,
         exhibits=evidence.exhibits,
     )

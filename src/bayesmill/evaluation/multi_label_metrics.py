@@ -1,0 +1,98 @@
+"""The figures of a multi-label model. Where scikit-learn defines one, ours is the same."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesmill.evaluation.label_metrics import Confused, Scores, score_table
+from bayesmill.evaluation.metrics import Coverage, ProbabilityMetrics, at_thresholds
+from bayesmill.evaluation.multi_label_tally import LEAST_THRESHOLD, RANKS, MultiLabelTally
+
+
+class MultiLabelEvaluation(ProbabilityMetrics):
+    """`labels` are those that some document has or was given. Shares are fractions, and 0 where they are 0 / 0."""
+
+    is_multi_label = True
+    tally: MultiLabelTally
+
+    def __init__(self, tally: MultiLabelTally) -> None:
+        super().__init__(tally)
+        self.documents, self.labels = tally.documents, list(tally.outcomes.labels)
+        self.unseen_labels = sorted({*self.labels} - {*tally.classes})
+        counts = np.zeros((3, len(self.labels)), np.int64)
+        counts[tally.outcomes.columns, tally.outcomes.rows] = tally.outcomes.counts
+        found, missed, wrong = counts
+        support, self._errors = found + missed, missed + wrong
+        table, total = score_table(found, found + wrong, support), int(support.sum())
+        rows = zip(self.labels, table.T.tolist(), support.tolist(), strict=True)
+        self.per_class = {label: Scores(p, r, f1, documents) for label, (p, r, f1), documents in rows}
+
+        self.micro = Scores._make([*score_table(found.sum(), (found + wrong).sum(), support.sum()).tolist(), total])
+        self.macro = Scores._make([*(table.sum(axis=1) / max(len(self.labels), 1)).tolist(), total])
+        self.weighted = Scores._make([*(table @ support / max(total, 1)).tolist(), total])
+        self.subset_accuracy = tally.exact / tally.documents
+        self.precision_at = {rank: right / of for rank, (of, right) in zip(RANKS, tally.ranked.tolist(), strict=True)}
+
+    @property
+    def micro_f1(self) -> float:
+        return self.micro.f1
+
+    @property
+    def macro_f1(self) -> float:
+        return self.macro.f1
+
+    @property
+    def merit(self) -> float:
+        return self.micro.f1
+
+    @property
+    def averages(self) -> dict[str, Scores]:
+        return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}
+
+    def coverage(self) -> list[Coverage]:
+        """With a threshold in place of the cut-offs, `coverage` is the micro recall and `accuracy` the precision."""
+        points = at_thresholds(self.tally.threshold_bins)
+        support = max(self.micro.support, 1)
+        return [Coverage(edge, right / support, right / n) for edge, n, right in points if edge >= LEAST_THRESHOLD]
+
+    def most_confused(self, pairs: int = 10) -> list[Confused]:
+        """Missed labels, each with the likeliest wrong label that its documents were given."""
+        table, classes = self.tally.confusion, self.tally.classes
+        order = np.argsort(-table.counts, kind="stable")[:pairs]
+        cells = np.array([table.rows[order], table.columns[order], table.counts[order]]).T.tolist()
+        return [Confused(table.labels[row], classes[column], count) for row, column, count in cells]
+
+    def most_mistaken(self, classes: int) -> list[str]:
+        """The labels most often missed or wrongly given, in their usual order."""
+        return [self.labels[index] for index in np.sort(np.argsort(-self._errors, kind="stable")[:classes]).tolist()]
+
+    def figures(self) -> dict[str, Any]:
+        """The figures that are a single number."""
+        return {
+            "documents": self.documents,
+            **{
+                f"{kind}_{name}": getattr(of, name) for kind, of in self.averages.items() for name in Scores._fields[:3]
+            },
+            "subset_accuracy": self.subset_accuracy,
+            **{f"precision_at_{rank}": share for rank, share in self.precision_at.items()},
+            "calibration_error": self.calibration_error,
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            **self.figures(),
+            "training_overlap": self.overlap._asdict() if self.overlap else None,
+            "labels": self.labels,
+            "unseen_labels": self.unseen_labels,
+            "per_class": {label: scores._asdict() for label, scores in self.per_class.items()},
+            "most_confused": [pair._asdict() for pair in self.most_confused()],
+            "reliability": [
+                {"labels": count, "probability": probability, "precision": precision}
+                for count, probability, precision in self.reliability()
+            ],
+            "thresholds": [
+                {"min_probability": threshold, "precision": precision, "recall": recall}
+                for threshold, recall, precision in self.coverage()
+            ],
+        }
