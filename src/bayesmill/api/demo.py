@@ -23,4 +23,6 @@ def demo() -> Demo:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = str(Path(folder, "demo.model"))
         model = train([str(TRAIN)], path)
-        return Demo(model, evaluate(path, [str(TEST)]), explain(model, SENTENCE))
+        evaluation = evaluate(path, [str(TEST)])
+        assert isinstance(evaluation, Evaluation)
+        return Demo(model, evaluation, explain(model, SENTENCE))

@@ -27,7 +27,7 @@ class LabelInput(NamedTuple):
 
 def label_input(labels: Any, *, matrices: bool = True) -> LabelInput:
     """With `matrices`, equally long lists of 0s and 1s are the rows of an indicator matrix, as in scikit-learn."""
-    shape = getattr(labels, "shape", ())
+    shape: Any = getattr(labels, "shape", ())
     if len(shape) == 2 and (shape[1] > 1 or hasattr(labels, "tocsr")):
         return _of_matrix(labels)
     values = python_values(one_column(labels, "labels"))
@@ -87,7 +87,7 @@ def _of_matrix(matrix: Any) -> LabelInput:
             f"a table of labels must hold only 0 and 1, but its row {rows[is_one.argmin()]} has "
             f"{values[is_one.argmin() :][:1].tolist()[0]!r}: pick one column, or give a list of labels for each text"
         )
-    names = list(getattr(matrix, "column_names", getattr(matrix, "columns", range(width))))
+    names: list[Any] = list(getattr(matrix, "column_names", getattr(matrix, "columns", range(width))))
     if len(set(names)) < width:
         raise BayesmillError("two columns of the labels have the same name: rename one")
     found = _as_text(Coded(names, columns.astype(np.int32), rows.searchsorted(np.arange(height + 1))))
@@ -99,7 +99,7 @@ def _equal(values: Array, number: int) -> Array:
     """pandas' NA cannot be compared."""
     if values.dtype.kind in "biuf":
         return np.asarray(values == number)
-    return np.vectorize(lambda value: not is_missing(value) and value == number, otypes=[bool])(values)  # type: ignore[no-any-return]
+    return np.asarray(np.vectorize(lambda value: not is_missing(value) and value == number, otypes=[bool])(values))
 
 
 def _as_text(column: Coded) -> LabelInput:

@@ -20,10 +20,12 @@ from bayesmill.engines.base import Engine, MapTask, S
 from bayesmill.evaluation.census import Census
 from bayesmill.model import Model
 from bayesmill.model.labels import (
+    MOST_LABELS,
     aliases,
     check_label_count,
     folded_label,
     joined,
+    refuse_joined,
     refuse_spellings,
     spellings,
 )
@@ -41,6 +43,8 @@ class Relabel:
     def __call__(self, batch: Batch) -> Batch:
         labels = batch.labels_of()
         self._seen.update(labels.names)
+        if len(self._seen) > MOST_LABELS:
+            refuse_joined(self._seen)
         check_label_count(self._seen)
         if not self.renames and self.point_zero is None:
             return batch
@@ -110,12 +114,14 @@ class LabelledEngine:
         if self._is_checked or not documents:
             return
         self._is_checked = True
+        if self._reading.label_separator is None:
+            refuse_joined(documents, self._known)
         check_label_count(documents.keys() | self._known.keys())
         if self._model:
             description = self._corpus.describe()
             note_columns(self._model.schema, description, self._reading)
             check_class_names(self._model.schema, schema_of(description))
-        if self._least_labels is not None and self._reading.label_column is None and not census.is_multi_label:
+        if self._least_labels is not None and not self._reading.label_column and not census.is_multi_label:
             check_labels(documents, self._corpus.describe(), self._least_labels)
         if self._reading.labels is None:
             refuse_spellings(self._spellings(documents), documents + self._known)
@@ -135,7 +141,9 @@ def open_labelled(
     repeatable: bool = False,
     whole_rows: bool = False,
 ) -> Iterator[tuple[LabelledEngine, Corpus]]:
-    """With a `model`, its columns are the default, and its labels keep their spelling."""
+    """With a `model`, its columns and label separator are the default, and its labels keep their spelling."""
+    if model and model.schema.label_separator and reading.label_separator is None and len(reading.label_column) < 2:
+        reading = replace(reading, label_separator=model.schema.label_separator)
     options = replace(reading, labels="exact") if _needs_point_zero(model, reading) else reading
     corpus = open_for_model(model, inputs, options, labelled=True, outputs=outputs, whole_rows=whole_rows)
     with corpus.repeatable() if repeatable or reading.labels == "fold" else nullcontext(corpus) as corpus:

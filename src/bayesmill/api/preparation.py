@@ -51,7 +51,7 @@ def prepare(
     running: EngineOptions = EngineOptions(),
 ) -> None:
     """Write each record's label, or else its id, and its words. Only the `options` that cut and filter text count."""
-    task = Prepare(_plain_recipe(options).analyzer)
+    task = Prepare(_plain_recipe(options).analyzer, reading.separator)
     with _open(inputs, output, reading, running, labelled, labelled and reading.labels == "fold") as (engine, corpus):
         engine.map(corpus, task, output, ids=not labelled)
 
@@ -143,7 +143,7 @@ def split(
         open_writers([train, test], ids=False) as (training, testing),
         open_labelled(engine, inputs, reading, [train, test], repeatable=True, whole_rows=True) as (labels, corpus),
     ):
-        return split_corpus(engine, corpus, labels, training, testing, test_size, seed, max_ratio)
+        return split_corpus(engine, corpus, labels, training, testing, test_size, seed, max_ratio, reading.separator)
 
 
 def _check_split(train: str, test: str, test_size: float, seed: int, max_ratio: float | None) -> None:

@@ -25,7 +25,9 @@ def open_for_model(
     outputs: Sequence[str | None],
     whole_rows: bool = False,
 ) -> Corpus:
-    columns = ColumnNames(model.schema.text_columns, model.schema.label_column) if model else ColumnNames()
+    schema = model.schema if model else Schema()
+    is_numbered = schema.label_matrix and model and model.label_type != "str"  # an array's columns have no names
+    columns = ColumnNames(schema.text_columns, schema.label_column, () if is_numbered else schema.label_columns)
     return open_corpus(inputs, reading, labelled=labelled, outputs=outputs, remembered=columns, whole_rows=whole_rows)
 
 
@@ -33,12 +35,15 @@ def schema_of(description: Description | None) -> Schema:
     """`label<TAB>text` leaves nothing to remember, so it gives the model that Python's lists do."""
     if description is None or description.columns == _PLAIN:
         return Schema()
-    return Schema(description.columns.text, description.columns.label, description.class_names)
+    return Schema(
+        description.columns.text, description.columns.label, description.class_names, description.columns.indicators
+    )
 
 
-def with_schema(model: Model, corpus: Corpus) -> Model:
+def with_schema(model: Model, corpus: Corpus, reading: ReadOptions) -> Model:
     """What the model already remembers stays."""
-    return replace(model, schema=model.schema | schema_of(corpus.describe()))
+    found = replace(schema_of(corpus.describe()), label_separator=reading.label_separator or "")
+    return replace(model, schema=model.schema | found)
 
 
 def note_columns(schema: Schema, description: Description | None, reading: ReadOptions) -> None:
@@ -48,7 +53,7 @@ def note_columns(schema: Schema, description: Description | None, reading: ReadO
         note(f"Read the text from {_listed(found.text)}, as in training; --text-column chooses another.")
     for role, trained, read, is_chosen in (
         ("text", schema.text_columns, found.text, bool(reading.text_column)),
-        ("labels", (schema.label_column,), (found.label,), reading.label_column is not None),
+        ("labels", (schema.label_column,), (found.label,), bool(reading.label_column)),
     ):
         differ = any(trained) and any(read) and [*map(str.casefold, trained)] != [*map(str.casefold, read)]
         if differ and (is_chosen or not any(map(_POSITION.fullmatch, (*trained, *read)))):

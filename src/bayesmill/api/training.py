@@ -41,7 +41,7 @@ def train(
         if check:
             engine.expect_training_data(least_labels=1 if recipe.options.updatable else 2)
         recipe = with_vectors(recipe, reading, local_threads(running))
-        return save(with_schema(recipe.train(partial(engine.count, corpus), local_threads(running)), corpus))
+        return save(with_schema(recipe.train(partial(engine.count, corpus), local_threads(running)), corpus, reading))
 
 
 def update(
@@ -58,7 +58,7 @@ def update(
         old = load_replaceable(model)
         with open_labelled(open_engine(running), inputs, reading, [output], model=old) as (engine, corpus):
             new = update_model(old, model, partial(engine.count, corpus), local_threads(running))
-            return save(with_schema(new, corpus))
+            return save(with_schema(new, corpus, reading))
 
 
 def merge(models: Sequence[str], output: str, jobs: int | None = None, labels: str | None = None) -> Model:

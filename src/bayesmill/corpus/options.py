@@ -32,7 +32,12 @@ class ReadOptions:
         "strict", "Stop at undecodable bytes, or replace them.", choices=("strict", "replace")
     )
     text_column: tuple[str, ...] = option((), "A name, or a position from 1. Repeat to join columns.", metavar="COLUMN")
-    label_column: str | None = option(None, "A name, or a position from 1.", metavar="COLUMN")
+    label_column: tuple[str, ...] = option(
+        (), "A name, or a position from 1. Repeat over columns of 0s and 1s, one for each label.", metavar="COLUMN"
+    )
+    label_separator: str | None = option(
+        None, "What separates a text's labels within a cell, such as '|'; none keeps each cell whole.", metavar="SEP"
+    )
     id_column: str | None = option(None, "The column that names each record in the output.", metavar="COLUMN")
     delimiter: str | None = option(None, r"What separates columns, such as ';', tab or '\x01'.")
     quoting: str = option(
@@ -51,14 +56,25 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_options(self)
-        columns = (self.text_column,) if isinstance(self.text_column, str | int) else self.text_column
-        object.__setattr__(self, "text_column", tuple(map(str, columns or ())))
-        for name in ("label_column", "id_column", "sheet"):
+        for name in ("text_column", "label_column"):
+            columns = getattr(self, name)
+            columns = (columns,) if isinstance(columns, str | int) else columns or ()
+            object.__setattr__(self, name, tuple(map(str, columns)))
+        for name in ("id_column", "sheet"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
         object.__setattr__(self, "encoding", _canonical(self.encoding))
         if self.delimiter is not None:
-            object.__setattr__(self, "delimiter", _unescaped(self.delimiter))
+            object.__setattr__(self, "delimiter", _unescaped(self.delimiter, "--delimiter"))
+        if self.label_separator is not None:
+            object.__setattr__(self, "label_separator", _unescaped(self.label_separator, "--label-separator"))
+        if self.separator and len(self.label_column) > 1:
+            raise BayesmillError("columns of 0s and 1s have nothing to separate: leave --label-separator out")
+
+    @property
+    def separator(self) -> str | None:
+        """What separates labels, if anything does."""
+        return None if self.label_separator == "none" else self.label_separator
 
 
 def _canonical(encoding: str) -> str:
@@ -69,10 +85,10 @@ def _canonical(encoding: str) -> str:
         raise BayesmillError(f"--encoding {encoding} is not known: try utf-8, gb18030, big5 or utf-16") from None
 
 
-def _unescaped(delimiter: str) -> str:
+def _unescaped(delimiter: str, flag: str) -> str:
     delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
     if delimiter.startswith("\\") and len(delimiter) > 1:
         delimiter = codecs.decode(delimiter, "unicode_escape", "ignore")
     if not delimiter or set(delimiter) & set('\r\n"'):
-        raise BayesmillError(r"--delimiter cannot be empty, a quote or a line break: try ';', tab or '\x01'")
+        raise BayesmillError(rf"{flag} cannot be empty, a quote or a line break: try ';', tab or '\x01'")
     return delimiter

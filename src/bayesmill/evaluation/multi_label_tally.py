@@ -67,7 +67,7 @@ def tally_multi_label(model: Model, batch: Batch) -> MultiLabelTally:
     true_rows, true_classes = labels.rows, positions(labels.names, model.labels)[labels.codes]
     given, scores, likeliest, possible, token_hashes = _answers(model, batch)
     rows, right = given.rows, given.among(true_rows, true_classes)
-    missed = ~LabelLists(labels.bounds, true_classes, scores[:0]).among(rows, given.classes)
+    missed = ~LabelLists(labels.bounds, true_classes.astype(np.int32), scores[:0]).among(rows, given.classes)
     outcomes = SparseRows.count(labels.names, labels.codes, np.where(missed, MISSED, FOUND))
     outcomes += SparseRows.count(model.labels, given.classes[~right], np.full((~right).sum(), WRONGLY_GIVEN))
 

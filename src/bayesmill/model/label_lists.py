@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import BoolArray, Float64Array, Int64Array, IntArray
+from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray
 
 
 class LabelLists(NamedTuple):
     """Document d has the items from `starts[d]` up to `starts[d + 1]`, the likeliest first."""
 
     starts: Int64Array
-    classes: IntArray
+    classes: Int32Array
     probabilities: Float64Array
 
     @classmethod

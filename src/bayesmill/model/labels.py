@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from bayesmill.corpus.readers.labels import label_of, without_point_zero
+from bayesmill.corpus.readers.labels import labels_of, without_point_zero
 from bayesmill.errors import BayesmillError
 
 LABEL_TYPES: dict[str, Callable[[str], Any]] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
 MOST_LABELS = 200_000
 _GROUPS_NAMED = 3
+_SEPARATORS = ",|;，｜；、"
 
 
 def typed_labels(labels: Sequence[str], label_type: str) -> list[Any]:
@@ -36,7 +37,8 @@ def joint_type(sides: Sequence[tuple[Sequence[str], str]]) -> str | None:
 
 def plain_label(label: str) -> str:
     """What a file's cell with this text is read as. A model from Python or an older one may hold `1.0` or `["a"]`."""
-    return label_of(label, exact=False, lists=True).name or label
+    names = labels_of(label).names
+    return names[0] if len(names) == 1 else label
 
 
 def folded_label(label: str) -> str:
@@ -51,7 +53,7 @@ def aliases(labels: Sequence[str], class_names: Iterable[tuple[str, str]] = ()) 
     """The other spellings that stand for a model's labels."""
     known = set(labels)
     found = {name: label for label, name in class_names if label in known}
-    found |= {plain_label(label): label for label in labels}
+    found |= {name: label for label in labels for name in (label.rstrip(","), plain_label(label))}
     return {name: label for name, label in found.items() if name not in known}
 
 
@@ -96,6 +98,27 @@ def refuse_spellings(groups: Sequence[Sequence[str]], documents: Counter[str]) -
             f"{'; '.join(map(described, groups[:_GROUPS_NAMED]))}{more}. "
             "Pass --labels fold to join them, or --labels exact to keep them apart"
         )
+
+
+def refuse_joined(labels: Collection[str], known: Collection[str] = ()) -> None:
+    """Stops if many labels are other labels joined, since each combination would become a class.
+
+    A part is a label if it stands alone somewhere, or both first and later: the levels of a hierarchy do neither.
+    The labels that a model has `known` whole are not questioned.
+    """
+    all_text = "".join(labels)
+    for separator in filter(all_text.__contains__, _SEPARATORS):
+        parts = {label: [part for part in map(str.strip, label.split(separator)) if part] for label in labels}
+        several = {label: own for label, own in parts.items() if len(own) > 1 and label not in known}
+        first, later = {own[0] for own in several.values()}, {part for own in several.values() for part in own[1:]}
+        names = {*labels, *known} | (first & later)
+        joined = sorted(label for label, own in several.items() if names.issuperset(own))
+        if len(joined) * (10 if len(joined) > 1 else 4) >= max(len(labels), 1):
+            raise BayesmillError(
+                f"{len(joined):,} of the {len(labels):,} labels are other labels joined, such as {joined[0][:60]!r}: "
+                f"pass --label-separator '{separator}' to give such texts several labels, "
+                "or --label-separator none to keep each combination as a label"
+            )
 
 
 def check_label_count(labels: Collection[str]) -> None:

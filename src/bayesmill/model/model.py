@@ -132,7 +132,7 @@ class Model:
         labels, bound = labels or self.labels, self._bound_to(text)
         if not self.is_multi_label:
             best, probability = bound.run() if bound else (a.item() for a in self.top(Batch(Strings.of([text]))))
-            return Prediction(labels[best], probability)
+            return Prediction(labels[int(best)], probability)
         if bound:
             bound.run()
         out = bound.outputs if bound else next(self.score(Batch(Strings.of([text]))))

@@ -22,7 +22,7 @@ def predict(model: Model, request: PredictRequest) -> Prediction | MultiLabelPre
     least, texts = request.min_probability, (request.texts or []) if request.text is None else [request.text]
     if request.text is not None and request.top_k is None and (least is None or not model.is_multi_label):
         one: Any = model.classify(request.text)
-        return one._asdict() if model.is_multi_label else _prediction(one.label, one.probability, least)  # type: ignore[no-any-return]
+        return one._asdict() if model.is_multi_label else _prediction(one.label, one.probability, least)
     tops = _ranked(model, texts, request.top_k or 1) if request.top_k or not model.is_multi_label else []
     predictions: list[Prediction | MultiLabelPrediction]
     if model.is_multi_label:

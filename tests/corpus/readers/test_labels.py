@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayesmill.corpus.readers.labels import are_plain, label_of
+from bayesmill.corpus.readers.labels import are_plain
+from bayesmill.corpus.readers.labels import labels_of as read_cell
 
 
 def labels_of(read, save, cells, **options):
@@ -22,7 +23,7 @@ def test_only_a_whole_numbers_point_zero_is_dropped(read, save, labels):
     )
 )
 def test_the_quick_check_passes_only_cells_that_are_their_own_labels(cells):
-    assert not are_plain(cells) or [label_of(cell, False, True).name for cell in cells] == cells
+    assert not are_plain(cells) or [read_cell(cell).names for cell in cells] == [[cell] for cell in cells]
 
 
 def test_exact_keeps_cells_as_they_are_written(read, save):
@@ -30,10 +31,9 @@ def test_exact_keeps_cells_as_they_are_written(read, save):
     assert labels_of(read, save, cells, labels="exact") == cells
 
 
-def test_a_list_is_its_one_item_and_an_empty_one_is_counted(read, save, batches):
-    cells = ['["a"]', "['b']", "[3]", '["a", "a"]', "[]", "[哈哈]", "[x] y"]
+def test_a_list_of_one_item_is_that_item(read, save):
+    cells = ['["a"]', "['b']", "[3]", '["a", "a"]', "[哈哈]", "[x] y"]
     assert labels_of(read, save, cells) == ["a", "b", "3", "a", "[哈哈]", "[x] y"]
-    assert batches(save("a.jsonl", '{"label": [], "text": "x"}'))[0].skipped_rows == 1
 
 
 def test_a_guard_against_formulas_comes_off_only_in_csv_with_a_byte_order_mark(read, save):

@@ -15,6 +15,7 @@ class ColumnNames:
 
     text: tuple[str, ...] = ()
     label: str = ""
+    indicators: tuple[str, ...] = ()  # in place of `label`: a column of 0s and 1s for each label
 
 
 NO_COLUMNS = ColumnNames()

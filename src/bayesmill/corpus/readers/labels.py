@@ -1,11 +1,11 @@
-"""From a cell to its label."""
+"""From a cell to its labels."""
 
 import ast
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bayesmill.corpus.readers.description import shortened
 from bayesmill.corpus.readers.layout.samples import clean
@@ -16,11 +16,19 @@ UNSAFE_IN_LABELS = re.compile(r"[\t\r\n]")
 _MISSING = ("", r"\N", "#N/A")  # Hive's null, and a spreadsheet's failed lookup
 _WHOLE_NUMBER = re.compile(r"[-+]?[0-9]+\.0")
 _PLAIN = re.compile(r"(?:\w[^\t\r\n]*+(?<![\s\ufeff\u200b])(?<!\.0)\n)*+")
-_LONGEST_LIST = 1 << 16
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)*+\]")
+_SPACED_NUMBERS = re.compile(r"\[\s*+\d++(?:\s++\d++)++\]")
 
 
-class Label(NamedTuple):
-    name: str | None  # None if the row has none to learn from
+class Reading(NamedTuple):
+    exact: bool = False  # whether 1.0 stays
+    lists: bool = True  # whether brackets enclose a list
+    separator: str | None = None
+
+
+class Labels(NamedTuple):
+    names: Sequence[str]
     problem: str | None = None  # an empty list has no label and no problem
 
 
@@ -30,33 +38,40 @@ def without_point_zero(label: str) -> str:
 
 
 def are_plain(cells: Sequence[str]) -> bool:
-    """Whether all are surely their own labels. One search is far quicker than `label_of` for each."""
+    """Whether all are surely their own labels. One search is far quicker than `labels_of` for each."""
     joined = "\n".join(cells)
     return (
         joined.count("\n") < len(cells) and FASTTEXT_MARK not in joined and _PLAIN.fullmatch(joined + "\n") is not None
     )
 
 
-def label_of(cell: str, exact: bool, lists: bool) -> Label:
-    labels = _labels_in(clean(cell), lists)
-    if len(labels) > 1:
-        some = ", ".join(map(shortened, labels[:3])) + ", ..." * (len(labels) > 3)
-        return Label(None, f"the row has {len(labels)} labels ({some}), but a text can have only one: keep one")
-    if not labels:
-        return Label(None)
-    if labels[0] in _MISSING:
-        return Label(None, "the label is missing: fill it in")
-    if UNSAFE_IN_LABELS.search(labels[0]):
-        return Label(None, f"the label {labels[0][:40]!r} holds a tab or a line break: fix it")
-    return Label(labels[0] if exact else without_point_zero(labels[0]))
+def labels_of(cell: str, reading: Reading = Reading()) -> Labels:
+    items = _items_in(clean(cell), reading.lists)
+    if items is None:
+        return Labels((), f"the labels {shortened(cell)!r} hold lists or objects: give a list of names")
+    if reading.separator:  # so an empty cell is an empty list
+        items = [part for item in items for part in map(clean, item.split(reading.separator)) if part]
+    for item in items:
+        if item in _MISSING:
+            return Labels((), "the label is missing: fill it in")
+        if UNSAFE_IN_LABELS.search(item):
+            return Labels((), f"the label {item[:40]!r} holds a tab or a line break: fix it")
+    return Labels(items if reading.exact else list(map(without_point_zero, items)))
 
 
-def _labels_in(cell: str, lists: bool) -> list[str]:
-    """A cell may hold a list, as JSON or Python writes it, or a run of fastText's labels."""
+def _items_in(cell: str, lists: bool) -> list[str] | None:
+    """A cell may hold a list, as JSON, Python or NumPy writes it, or a run of fastText's labels."""
     if cell.find(FASTTEXT_MARK, 1) > 0:
         return [clean(label).rstrip(",") for label in cell.removeprefix(FASTTEXT_MARK).split(FASTTEXT_MARK)]
-    if lists and cell.startswith("[") and cell.endswith("]") and len(cell) < _LONGEST_LIST:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            items = ast.literal_eval(cell) if cell.startswith("['") else json.loads(cell)
-            return list(dict.fromkeys(clean(as_text(item)) for item in items))
+    if lists and cell.startswith("[") and cell.endswith("]"):
+        with suppress(ValueError, SyntaxError, RecursionError):
+            items = _parsed_list(cell)
+            return None if any(isinstance(item, list | dict) for item in items) else [clean(as_text(i)) for i in items]
     return [cell]
+
+
+def _parsed_list(cell: str) -> list[Any]:
+    if "'" in cell and _QUOTED_LIST.fullmatch(cell):  # NumPy puts no commas, and Python would join such strings
+        return [ast.literal_eval(item) if "\\" in item else item[1:-1] for item in _QUOTED.findall(cell)]
+    items: list[Any] = cell[1:-1].split() if _SPACED_NUMBERS.fullmatch(cell) else json.loads(cell)
+    return items

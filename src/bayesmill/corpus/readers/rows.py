@@ -1,12 +1,14 @@
 """From the rows that any format parses to a batch: labels are cleaned, texts joined, and bad rows dealt with."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayesmill.corpus.readers.description import ColumnNames, Description
-from bayesmill.corpus.readers.labels import are_plain, label_of
+from bayesmill.corpus.readers.label_columns import Items, RowLabels, labels_in_cells, labels_in_indicators
+from bayesmill.corpus.readers.labels import Reading
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.samples import clean
 from bayesmill.corpus.readers.source import RECORD_LIMIT, TOO_LONG, Source
@@ -14,7 +16,7 @@ from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
 from bayesmill.corpus.records.scanner import is_blank
 from bayesmill.corpus.records.strings import coded, join, numerals, repeated
-from bayesmill.kernel import BoolArray, Int64Array, IntArray
+from bayesmill.kernel import BoolArray, Int64Array
 
 _FORMATS_WITH_LISTS = ("json", "jsonl", "parquet", "orc")
 _FORMATS_WITHOUT_COLUMNS = ("lines", "fasttext", "sequencefile")
@@ -30,6 +32,7 @@ class Rows:
     table: Callable[[], dict[str, Cells]] | None = None
     malformed: int = 0
     first_malformed: BadLine | None = None
+    label_lists: Items | None = None  # in place of its field, where the label column is stored as lists
 
 
 def to_batch(
@@ -56,7 +59,7 @@ def to_batch(
         _refuse([rows.first_malformed], source)
         batch = Batch(texts, ids=ids, skipped_rows=rows.malformed, table=table if rows.table else None)
     else:
-        labels, kept, skipped = _labels(coded(field(columns.label)), texts, rows, columns, source)
+        labels, kept, skipped = _labels(_row_labels(field, rows, columns, source), texts, rows, columns, source)
         if kept is not None:
             texts, ids = texts.take(kept), None if ids is None else ids.take(kept)
         is_table = source.whole_rows and rows.table and (columns.names or columns.width > 2)
@@ -67,26 +70,41 @@ def to_batch(
     return batch
 
 
+def _row_labels(field: Callable[[int], Strings], rows: Rows, columns: Columns, source: Source) -> RowLabels:
+    if columns.indicators:
+        return labels_in_indicators(_indicator_names(columns, source), list(map(field, columns.indicators)))
+    exact = source.options.labels == "exact"
+    lists = rows.label_lists is None and (rows.format in _FORMATS_WITH_LISTS or not exact)
+    items = rows.label_lists or Items(field(columns.label or 0))
+    return labels_in_cells(items, Reading(exact, lists, source.options.separator), rows.format == "fasttext")
+
+
 def _labels(
-    cells: Coded, texts: Strings, rows: Rows, columns: Columns, source: Source
+    found: RowLabels, texts: Strings, rows: Rows, columns: Columns, source: Source
 ) -> tuple[Coded, BoolArray | None, int]:
     """The labels of the rows that are kept, which those are (None for all), and how many rows were bad."""
-    exact = source.options.labels == "exact"
+    labels, bad, problem = found
     header = dict(enumerate(columns.names or ())).get(columns.label or 0)
-    lists = rows.format in _FORMATS_WITH_LISTS or not exact
-    if not (rows.malformed or source.label or header in cells.names) and are_plain(cells.names):
-        return cells, None, 0  # as nearly always, no row needs another look
-    labels = [label_of(cell, exact, lists) for cell in cells.names]
-    names = [label.name for label in labels]
-    bad = np.array([label.problem is not None for label in labels], np.bool_)[cells.codes]
-    first = BadLine(rows.lines[bad.argmax()], str(labels[cells.codes[bad.argmax()]].problem)) if bad.any() else None
-    _refuse([rows.first_malformed, first], source)
-    unlabelled = np.array([name is None for name in names], np.bool_)[cells.codes]
-    kept = ~unlabelled & ~is_blank(texts) if source.label else ~unlabelled
-    if header is not None and header in names:  # files that were joined with `cat` have their header more than once
-        for row in np.flatnonzero(np.array([name == header for name in names])[cells.codes]).tolist():
-            kept[row] = any(clean(rows.fields[at][row]) != (columns.names or ())[at] for at in columns.used)
-    return _compact(names, cells.codes[kept]), kept, rows.malformed + int(unlabelled.sum())
+    headers = _repeated_headers(rows, columns) if header and (bad is not None or header in labels.names) else []
+    if not (rows.malformed or source.label or headers) and bad is None:
+        return labels, None, 0  # as nearly always, no row needs another look
+    bad = np.zeros(labels.size, np.bool_) if bad is None else bad
+    if headers and bad[headers].any():  # which a 0/1 column takes for a bad value
+        bad[headers], problem = False, "a --label-column holds neither 0 nor 1: fix it"
+    _refuse([rows.first_malformed, BadLine(rows.lines[bad.argmax()], str(problem)) if bad.any() else None], source)
+    kept = ~bad & ~is_blank(texts) if source.label else ~bad
+    kept[headers] = False
+    return _compact(labels.take(kept)), kept, rows.malformed + int(bad.sum())
+
+
+def _repeated_headers(rows: Rows, columns: Columns) -> list[int]:
+    """Files that were joined with `cat` have their header more than once."""
+    names = columns.names or ()
+    if rows.label_lists or columns.label is None:
+        return []
+    cells = coded(rows.fields[columns.label])
+    suspects = np.flatnonzero(np.array([clean(cell) == names[columns.label] for cell in cells.names])[cells.codes])
+    return [row for row in suspects.tolist() if all(clean(rows.fields[at][row]) == names[at] for at in columns.used)]
 
 
 def _refuse(bad: list[BadLine | None], source: Source) -> None:
@@ -95,17 +113,22 @@ def _refuse(bad: list[BadLine | None], source: Source) -> None:
         raise BadLine(first.line, f"{first.problem}, or pass --skip-bad-rows to skip and count such rows")
 
 
-def _compact(names: list[str | None], codes: IntArray) -> Coded:
-    """Merge the names that became equal, and forget those of dropped rows."""
-    used = np.flatnonzero(np.bincount(codes, minlength=len(names)))
-    merged, recoded = Coded.of(str(names[code]) for code in used.tolist()), np.zeros(len(names), np.int32)
-    recoded[used] = merged.codes
-    return Coded(merged.names, recoded[codes])
+def _compact(labels: Coded) -> Coded:
+    """Forget the names of dropped rows."""
+    is_used = np.bincount(labels.codes, minlength=len(labels.names)) > 0
+    codes = (is_used.cumsum(dtype=np.int32) - 1)[labels.codes]
+    is_single = (np.diff(labels.bounds) == 1).all()
+    return Coded(list(itertools.compress(labels.names, is_used)), codes, None if is_single else labels.starts)
 
 
 def _taken(cells: Cells, kept: BoolArray) -> Cells:
     rows = np.flatnonzero(kept)
     return [cells[row] for row in rows.tolist()] if isinstance(cells, list) else cells.take(rows)
+
+
+def _indicator_names(columns: Columns, source: Source) -> tuple[str, ...]:
+    known = [*columns.known_as, *source.partitions]
+    return tuple(" ".join(clean(known[at]).split()) for at in columns.indicators)
 
 
 def _description(format_: str, columns: Columns, source: Source) -> Description:
@@ -114,5 +137,6 @@ def _description(format_: str, columns: Columns, source: Source) -> Description:
     if format_ in _FORMATS_WITHOUT_COLUMNS or is_plain:
         return Description(format_)
     known = [*columns.known_as, *source.partitions]
-    label = "" if columns.label is None or source.label else known[columns.label]
-    return Description(format_, ColumnNames(tuple(known[at] for at in columns.text), label), columns.class_names)
+    text = tuple(known[at] for at in columns.text)
+    label = "" if columns.label is None or source.label or columns.indicators else known[columns.label]
+    return Description(format_, ColumnNames(text, label, _indicator_names(columns, source)), columns.class_names)

@@ -6,7 +6,7 @@ import pyarrow as pa
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.cells import as_text
 from bayesmill.corpus.records.strings import as_lines, numerals
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, Int64Array
 
 _OFFSETS = {pa.string(): np.int32, pa.binary(): np.int32, pa.large_string(): np.int64, pa.large_binary(): np.int64}
 
@@ -32,6 +32,23 @@ def from_arrow(column: pa.Array | pa.ChunkedArray) -> Strings:
     if column.null_count:
         return Strings(strings.data, strings.starts, np.where(_present(column), strings.ends, strings.starts))
     return strings
+
+
+def list_items(column: pa.Array | pa.ChunkedArray) -> tuple[Strings, Int64Array] | None:
+    """The items of a column of lists as text, and where each list starts. A null list is one empty item.
+
+    None for any other column.
+    """
+    if not (pa.types.is_list(column.type) or pa.types.is_large_list(column.type)) or not len(column):
+        return None
+    if pa.types.is_nested(column.type.value_type):
+        return None
+    column = pa.concat_arrays(column.chunks) if isinstance(column, pa.ChunkedArray) else column
+    offsets = _values(column.offsets).astype(np.int64)
+    items, starts = from_arrow(column.values.slice(offsets[0], offsets[-1] - offsets[0])), offsets - offsets[0]
+    is_null = ~_present(column)
+    spans = (np.insert(bounds, starts[:-1][is_null], 0) for bounds in (items.starts, items.ends))
+    return Strings(items.data, *spans), starts + np.append(0, is_null.cumsum())
 
 
 def to_arrow(strings: Strings) -> pa.Array:

@@ -19,6 +19,7 @@ class RowLayout:
     names: tuple[str, ...]
     label_column: str | None  # the one that all the inputs have
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as in Writer
+    has_indicators: bool = False  # whether all the inputs have the same 0/1 columns in place of a label column
     has_lists: bool = False  # whether some record has no label, or several
     separator: str | None = None  # as in Lists
 
@@ -26,6 +27,8 @@ class RowLayout:
     def of(cls, headers: Sequence[Sequence[str]], first: Description | None) -> Self:
         names = tuple(dict.fromkeys(name for header in headers for name in header))
         text, label = (first.columns.text, first.columns.label) if first else ((), "")
+        if first and (bits := first.columns.indicators) and all({*text, *bits}.issubset(own) for own in headers):
+            return cls(names, None, has_indicators=True)
         if label not in names:  # the readers name those of a file without a header
             text, label = ("text",), "label"
         if all({*text, label}.issubset(header) for header in headers):
@@ -37,6 +40,8 @@ class RowLayout:
     def table(self, batch: Batch, is_renamed: bool) -> dict[str, Cells]:
         own = batch.table() if batch.table else {}
         table = {name: own[name] if name in own else [None] * len(batch) for name in self.names}
+        if self.has_indicators:
+            return table
         if self.label_column is None:
             return {"label": self._labels(batch), "text": batch.texts} | table
         return table | {self.label_column: self._labels(batch)} if is_renamed else table

@@ -44,7 +44,7 @@ def test_row_groups_dictionaries_and_undecodable_bytes(tmp_path, read):
 
 @pytest.mark.parametrize("write", [pa.parquet.write_table, pa.orc.write_table])
 def test_a_list_of_one_label_is_that_label(tmp_path, read, write):
-    write(pa.table({"labels": [[3], [], [4]], "text": ["x", "y", "z"]}), path := tmp_path / "table")
+    write(pa.table({"labels": [[3], [4]], "text": ["x", "z"]}), path := tmp_path / "table")
     assert read(path) == read(path, labels="exact") == [("3", "x"), ("4", "z")]
 
 

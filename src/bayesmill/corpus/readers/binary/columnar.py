@@ -14,12 +14,13 @@ import pyarrow as pa
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.readers.binary.parquet_pages import pages
+from bayesmill.corpus.readers.label_columns import Items
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.roles import named_columns
 from bayesmill.corpus.readers.rows import Rows, to_batch
 from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, SHARD_BYTES, TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine, each_to_utf8
-from bayesmill.corpus.records.arrow import from_arrow
+from bayesmill.corpus.records.arrow import from_arrow, list_items
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.scanner import is_utf8
 
@@ -48,17 +49,30 @@ class _Piece:
 
         try:
             used = {at: table.column(table.schema.get_all_field_indices(names[at])[0]) for at in self.columns.used}
-            fields = {at: self._text(column, first_row) for at, column in used.items()}
+            lists = self._label_lists(used, first_row)
+            fields = {at: self._text(from_arrow(column), first_row) for at, column in used.items()}
             place_of = np.asarray if located else None
-            batch = to_batch(Rows(self.format, fields, rows, own_columns), self.columns, self.source, place_of)
+            batch = to_batch(
+                Rows(self.format, fields, rows, own_columns, label_lists=lists), self.columns, self.source, place_of
+            )
         except BadLine as bad:
             raise self.source.error(bad.problem, f"row {bad.line}") from None
         return dataclasses.replace(batch, source_bytes=round(self.size * share))
 
-    def _text(self, column: pa.Array, first_row: int) -> Strings:
+    def _label_lists(self, used: dict[int, pa.Array], first_row: int) -> Items | None:
+        """Takes the label column out of `used`, if it holds lists."""
+        label = self.columns.label
+        if label not in used or self.columns.indicators or not (found := list_items(used[label])):
+            return None
+        del used[label]
+        try:
+            return Items(self._text(found[0], -1), found[1])
+        except BadLine as bad:  # whose line is that of an item
+            raise BadLine(first_row + int(found[1].searchsorted(bad.line, "right")), bad.problem) from None
+
+    def _text(self, strings: Strings, first_row: int) -> Strings:
         """Neither format checks its strings, and Hive writes them as plain bytes."""
-        strings = from_arrow(column)
-        stored = strings.data[strings.starts.min() : strings.ends.max()]
+        stored = strings.data[strings.starts.min(initial=len(strings.data)) : strings.ends.max(initial=0)]
         openings = strings.data[strings.starts[strings.starts < strings.ends]]
         if is_utf8(stored.data) and not (openings >> 6 == 0b10).any():  # no string starts within a character
             return strings

@@ -10,6 +10,8 @@ from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.readers.compression import compressor_of, decompressed
 from bayesmill.corpus.readers.description import Description, Observer
+from bayesmill.corpus.readers.label_columns import expanded
+from bayesmill.corpus.readers.labels import Reading, labels_of
 from bayesmill.corpus.readers.source import BATCH_BYTES, FILES_A_SHARD, RECORD_LIMIT, SHARD_BYTES, TOO_LONG
 from bayesmill.corpus.readers.streams import BadLine, check_marks, reading, to_utf8
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
@@ -48,10 +50,15 @@ class Documents:
                 with storage.explained(path):
                     raise
             rows = slice(first, first + len(contents))
-            labels = None if self.labels is None else Coded.of(self.labels[rows])
+            labels = None if self.labels is None else self._labels(Coded.of(self.labels[rows]))
             texts, share = self._texts(self.paths[rows], contents), self.size * len(contents) // len(self.paths)
             yield Batch(texts, labels, Strings.of(self.paths[rows]), source_bytes=share)
             first = rows.stop
+
+    def _labels(self, folders: Coded) -> Coded:
+        if not (separator := self.options.separator):
+            return folders
+        return expanded(folders, [labels_of(name, Reading(True, False, separator)) for name in folders.names]).labels
 
     def _texts(self, paths: Sequence[str], contents: list[bytes]) -> Strings:
         if self.options.encoding == "utf-8" and max(map(len, contents)) <= RECORD_LIMIT:

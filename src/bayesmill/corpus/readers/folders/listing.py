@@ -141,9 +141,10 @@ def _label_level(folder: str, folders: set[Parts], options: ReadOptions) -> int:
     """Which of a file's folders is its label. Folders that merely wrap all the others do not count."""
     deepest = max(folders, key=lambda above: (len(above), above))
     if options.label_column:
-        if not (options.label_column.isdecimal() and 1 <= int(options.label_column) <= len(deepest)):
-            raise BayesmillError(f"{folder} holds documents, so --label-column must be a level of folders, from 1")
-        return int(options.label_column) - 1
+        chosen, *more = options.label_column
+        if more or not (chosen.isdecimal() and 1 <= int(chosen) <= len(deepest)):
+            raise BayesmillError(f"{folder} holds documents, so --label-column must be one level of folders, from 1")
+        return int(chosen) - 1
     level = 0
     while level + 1 < len(deepest) and len({above[level] for above in folders if len(above) > level}) == 1:
         level += 1

@@ -19,6 +19,7 @@ class Columns:
     id: int | None = None
     class_names: tuple[tuple[str, str], ...] = ()
     is_rest: bool = False  # whether the second field stands for several columns
+    indicators: tuple[int, ...] = ()  # a column of 0s and 1s for each label; `label` is the first
 
     @property
     def ends_with_text(self) -> bool:
@@ -34,7 +35,11 @@ class Columns:
     @property
     def table_names(self) -> list[str]:
         """Distinct names under which to write the columns back."""
-        roles = {} if self.label is None else {self.label: "label", self.text[0]: "text" * (len(self.text) == 1)}
+        roles = (
+            {}
+            if self.label is None or self.indicators
+            else {self.label: "label", self.text[0]: "text" * (len(self.text) == 1)}
+        )
         distinct: dict[str, None] = {}
         for position, name in enumerate(self.names or [roles.get(at, "") for at in range(self.width)], 1):
             distinct[f"{name or 'column'} {position}" if not name or name in distinct else name] = None
@@ -42,7 +47,9 @@ class Columns:
 
     @property
     def used(self) -> list[int]:
-        return sorted({at for at in (*self.text, self.label, self.id) if at is not None and at < self.width})
+        return sorted(
+            {at for at in (*self.text, *self.indicators, self.label, self.id) if at is not None and at < self.width}
+        )
 
 
 def positional_names(width: int) -> list[str]:

@@ -30,7 +30,7 @@ def choose_columns(
     if options.header == "auto" and headers.starts_with_column_numbers(rows):
         note(f"{source.name}: skipping the column numbers {listed(rows[0])}; --header no reads them as a record")
         return 1, _unnamed_columns(rows[1:], source, open_ended)
-    named = (*options.text_column, options.label_column, options.id_column, *remembered.text)
+    named = (*options.text_column, *options.label_column, options.id_column, *remembered.text, *remembered.indicators)
     given = {name.casefold() for name in named if name and not name.isdecimal()} - {*LABEL_NAMES, *TEXT_NAMES}
     header = headers.find_header(rows, given)
     if header is None and options.header == "auto":
@@ -56,14 +56,14 @@ def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Colu
     text = [_position(name, known, "--text-column", source) for name in options.text_column]
     id_ = _position(options.id_column, known, "--id-column", source) if options.id_column else find_name(["id"], names)
     label = len(names) if source.label else None
-    if source.labelled and options.label_column:
-        label = _position(options.label_column, known, "--label-column", source)
-    text = text or _remembered_text(_without([label], known), source)
+    if chosen := _label_columns(known, source):
+        label = chosen[0]
+    text = text or _remembered_text(_without([label, *chosen], known), source)
     if source.labelled and label is None:
         label = find_name([source.remembered.label, *LABEL_NAMES], _without(text, known))
-    if not text and (usual := find_name(TEXT_NAMES, _without([label], names))) is not None:
+    if not text and (usual := find_name(TEXT_NAMES, _without([label, *chosen], names))) is not None:
         text = [usual]
-    taken = (*text, id_, label if source.labelled else find_name(LABEL_NAMES, names))
+    taken = (*text, *chosen, id_, label if source.labelled else find_name(LABEL_NAMES, names))
     spare = [at for at, name in enumerate(_without(taken, names)) if name]
     if len(spare) == 1 and (options.text_column or options.label_column or len(names) == 1):
         if not text:
@@ -82,7 +82,7 @@ def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Colu
             f"no column has a usual name for the {' or the '.join(lacking)}; the columns are {listed(known)}: "
             f"pass {' '.join(f'--{role}-column {choice}' for role in lacking)}{doubt}"
         )
-    return _columns(tuple(names), len(names), text, label if source.labelled else id_, source)
+    return _columns(tuple(names), len(names), text, label if source.labelled else id_, source, indicators=chosen)
 
 
 def _trimmed(names: Sequence[str], records: Sample) -> Sequence[str]:
@@ -98,10 +98,16 @@ def _unnamed_columns(rows: Sample, source: Source, open_ended: bool) -> Columns:
     known = [*positional_names(width), *source.partitions]
     filled = [at for at in range(width) if any(column(rows, at))] if width > 2 else list(range(width))
     text = [_position(name, known, "--text-column", source) for name in options.text_column]
-    role, chosen = ("label", options.label_column) if source.labelled else ("id", options.id_column)
-    key = width if source.label else None
+    key, chosen = width if source.label else None, _label_columns(known, source)
+    if len(chosen) > 1:
+        text, others = text or _remembered_text(known, source), [at for at in filled if at not in chosen]
+        if not text and len(others) != 1:
+            raise source.error("it has no header to find the text by: pass --text-column with its position")
+        return _columns(None, width, text or others, chosen[0], source, indicators=chosen)
     if chosen:
-        key = _position(chosen, known, f"--{role}-column", source)
+        key = chosen[0]
+    elif options.id_column and not source.labelled:
+        key = _position(options.id_column, known, "--id-column", source)
     if key is None and source.labelled and (partition := find_name(LABEL_NAMES, known)) is not None:
         if width > 1:
             raise source.error(
@@ -146,18 +152,39 @@ def _default_columns(rows: Sample, filled: list[int], known: list[str], source: 
     return [other] * (key > 0), key if source.labelled or key < other else None
 
 
+def _label_columns(names: Sequence[str], source: Source) -> list[int]:
+    """Those that the options name, or else a model's 0/1 columns, if the file has them all."""
+    if not source.labelled or source.label:
+        return []
+    if chosen := source.options.label_column:
+        return list(dict.fromkeys(_position(name, names, "--label-column", source) for name in chosen))
+    return _found(source.remembered.indicators, names)
+
+
 def _remembered_text(names: Sequence[str], source: Source) -> list[int]:
-    found = [find_name([name], names) for name in source.remembered.text]
+    return _found(source.remembered.text, names)
+
+
+def _found(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    found = [find_name([name], names) for name in wanted]
     return [] if None in found else [at for at in found if at is not None]
 
 
 def _columns(
-    names: tuple[str, ...] | None, width: int, text: list[int], key: int | None, source: Source, is_rest: bool = False
+    names: tuple[str, ...] | None,
+    width: int,
+    text: list[int],
+    key: int | None,
+    source: Source,
+    is_rest: bool = False,
+    indicators: Sequence[int] = (),
 ) -> Columns:
     label, id_ = (key, None) if source.labelled else (None, key)
-    if label in text:
+    if {label, *indicators} & {*text}:
         raise source.error("one column cannot be both label and text: change --label-column or --text-column")
-    return Columns(names, width, tuple(text), label, id_, is_rest=is_rest)
+    return Columns(
+        names, width, tuple(text), label, id_, is_rest=is_rest, indicators=tuple(indicators) * (len(indicators) > 1)
+    )
 
 
 def _position(wanted: str, names: Sequence[str], flag: str, source: Source) -> int:

@@ -1,5 +1,6 @@
 """JSON objects, one on each line."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesmill.corpus.readers.label_columns import Items
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.headers import TEXT_NAMES, find_name
 from bayesmill.corpus.readers.layout.roles import named_columns
@@ -25,6 +27,7 @@ _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 @dataclass(frozen=True)
 class JsonLines:
     types: tuple[str, ...]  # what Arrow is to expect in each column that is used
+    has_label_lists: bool = False  # then the label column's type is that of their items
 
     def parse(self, data: bytes, columns: Columns) -> Rows:
         lines = split_lines(data)
@@ -33,22 +36,26 @@ class JsonLines:
         def parsed() -> list[Any]:
             return [parse_value(line) for line in lines.take(filled).tolist()]
 
-        fields = self._parse_regular(data, columns, lines.take(filled))
-        if fields is None:
+        if (found := self._parse_regular(data, columns, lines.take(filled))) is None:
             return rows_of("jsonl", parsed(), filled.tolist(), columns)
-        return Rows("jsonl", fields, filled, lambda: _table(parsed(), columns))
+        return Rows("jsonl", found[0], filled, lambda: _table(parsed(), columns), label_lists=found[1])
 
-    def _parse_regular(self, data: bytes, columns: Columns, lines: Strings) -> dict[int, Strings] | None:
+    def _parse_regular(
+        self, data: bytes, columns: Columns, lines: Strings
+    ) -> tuple[dict[int, Strings], Items | None] | None:
         """Arrow is fast, but wants one type in a column and cannot say which line it objects to."""
         import pyarrow
         import pyarrow.json
 
-        from bayesmill.corpus.records.arrow import from_arrow
+        from bayesmill.corpus.records.arrow import from_arrow, list_items
 
         if not len(lines) or (lines.data[lines.starts] != ord("{")).any():
             return None
         names = {at: (columns.names or ())[at] for at in columns.used}
-        schema = pyarrow.schema(list(zip(names.values(), self.types, strict=True)))
+        types = dict(zip(names.values(), map(pyarrow.type_for_alias, self.types), strict=True))
+        if listed := names.pop(columns.label or 0) if self.has_label_lists else None:
+            types[listed] = pyarrow.list_(types[listed])
+        schema = pyarrow.schema(types)
         try:
             table = pyarrow.json.read_json(
                 pyarrow.BufferReader(data),
@@ -59,7 +66,8 @@ class JsonLines:
             return None
         if len(table) != len(lines) or all(table[names[at]].null_count for at in columns.text if at in names):
             return None
-        return {at: from_arrow(table[name]) for at, name in names.items()}
+        lists = list_items(table[listed]) if listed else None
+        return {at: from_arrow(table[name]) for at, name in names.items()}, lists and Items(*lists)
 
 
 def parse_value(line: str) -> Any:
@@ -91,8 +99,12 @@ def describe_values(values: Sequence[Any], source: Source) -> tuple[JsonLines, C
         )
     names = list({key: None for value in objects for key in value})
     columns = named_columns(names, source)
-    kinds = [next((type(o[names[at]]) for o in objects if o.get(names[at]) is not None), str) for at in columns.used]
-    return JsonLines(tuple(_ARROW_TYPES.get(kind, "string") for kind in kinds)), columns
+    cells = {at: [value for o in objects if (value := o.get(names[at])) is not None] for at in columns.used}
+    labels = [] if columns.label is None or columns.indicators else cells.get(columns.label, [])
+    if has_lists := bool(labels) and all(isinstance(cell, list) for cell in labels):
+        labels[:] = itertools.chain.from_iterable(labels.copy())
+    types = tuple(_ARROW_TYPES.get(type(own[0]), "string") if own else "string" for own in cells.values())
+    return JsonLines(types, has_lists), columns
 
 
 def rows_of(format_: str, values: Sequence[Any], lines: Sequence[int], columns: Columns) -> Rows:
