@@ -22,6 +22,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
         "docs/preparing-text.md",
         "docs/methods.md",
         "docs/auto.md",
+        "docs/multi-label.md",
     ],
 )
 def test_the_examples_run(follow, tmp_path, page):

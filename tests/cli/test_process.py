@@ -22,6 +22,13 @@ def test_help_lists_every_command_without_loading_numba():
     assert not imported & {"numba", "numpy"}
 
 
+def test_labelling_one_text_loads_no_reader(model):
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "predict", model, "--text", "进球"]
+    imported = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+    assert "bayesmill.model" in imported
+    assert "bayesmill.corpus.readers" not in imported
+
+
 def test_compiled_kernels_run_without_numba(sample):
     command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "cv", sample]
     first, second = (subprocess.run(command, capture_output=True, encoding="utf-8", check=True) for _ in range(2))

@@ -67,3 +67,13 @@ def test_mistakes_are_named(spark):
         Classifier().fit(frame)
     with pytest.raises(BayesmillError, match="has a column 'prediction' already"):
         Classifier().fit(["a", "b"], ["x", "y"]).transform(frame.withColumnRenamed("label", "prediction"))
+
+
+def test_arrays_of_labels(spark, tmp_path):
+    rows = [("好吃不贵", [0, 1]), ("又贵又难吃", [1, 0]), ("味道一般", [1]), ("价格太贵", [0]), ("周末来的", [])]
+    frame = spark.createDataFrame(rows, "text string, label array<int>").repartition(5)
+    on_spark = Classifier(method="multinomial").fit(frame)
+    on_lists = Classifier(method="multinomial").fit(*zip(*rows, strict=True))
+    assert saved(on_spark, tmp_path / "spark") == saved(on_lists, tmp_path / "lists")
+    for row in on_spark.transform(frame).collect():
+        assert (row.prediction, row.probability) == on_lists.classify(row.text)

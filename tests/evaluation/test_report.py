@@ -6,7 +6,7 @@ import pytest
 
 from bayesmill.api.evaluation import cross_validate, evaluate
 from bayesmill.api.training import train
-from bayesmill.demo import TEST, TRAIN
+from bayesmill.demo import REVIEWS, TEST, TRAIN
 from bayesmill.evaluation.options import FoldOptions
 from bayesmill.training_options import TrainOptions
 
@@ -108,3 +108,13 @@ def test_thousands_of_classes_give_a_page_of_bounded_size(report_on, write_corpu
     _, page = report_on(training, write_corpus("test.tsv", [(f"c{n}", f"w{n - n % 2}") for n in range(3000)]))
     assert "200 classes with the most mistakes" in page.locator("#classes p").inner_text()
     assert (tmp_path / "report.html").stat().st_size < 500_000
+
+
+def test_it_shows_a_multi_label_cross_validation(open_report, tmp_path):
+    folding = FoldOptions(methods=("multinomial",), alphas=(0.1, 1))
+    pooled = cross_validate([str(REVIEWS)], folding, html=str(tmp_path / "report.html")).best.pooled
+    page = open_report()
+    assert page.locator("#headlines b").first.inner_text() == f"{pooled.micro_f1:.2%}"
+    assert page.locator("#classes tbody tr").count() == 5
+    assert page.locator("#mistakes article").count() == len(pooled.tally.mistakes) > 0
+    assert "recall" in page.locator("#coverage").inner_text().lower()

@@ -5,22 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesmill.api.schema import note_class_names, note_columns, open_for_model
 from bayesmill.corpus import Column, open_writer, protect_inputs
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.writers.slices import in_slices
-from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.file import load_model
+from bayesmill.model.schema import Schema
+from bayesmill.progress import note
 
 MOST_RANKS = 10_000
 _RANKS_AT_ONCE = 1 << 20  # records times ranks
 _LABELS_AT_ONCE = 1 << 26  # records times labels, of which few are given
 SEPARATOR = "|"
+_CLASSES_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,19 @@ def predict(
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
 ) -> None:
+    from bayesmill.api.schema import (
+        note_columns,
+        open_for_model,
+    )  # the readers, which `predict_texts` need not wait for
+    from bayesmill.engines.choice import open_engine
+
     protect_inputs(output, [model])
     task = Predict(load_model(model), top_k, min_probability)
     corpus = open_for_model(task.model, inputs, reading, labelled=False, outputs=[output])
     open_engine(running).map(corpus, task, output)
     if task.model.schema.text_columns:
         note_columns(task.model.schema, corpus.describe(), reading)
-    note_class_names(task.model.schema)
+    _note_class_names(task.model.schema)
 
 
 def predict_texts(
@@ -101,4 +108,11 @@ def predict_texts(
     with open_writer(output) as writer:
         for part, columns in in_slices(task, batch):
             writer.write(part, columns)
-    note_class_names(task.model.schema)
+    _note_class_names(task.model.schema)
+
+
+def _note_class_names(schema: Schema) -> None:
+    """Predictions keep the numbers, which programs compare with their data's."""
+    if names := [schema.shown(label) for label, _ in schema.class_names[:_CLASSES_NAMED]]:
+        more = "; `bayesmill inspect` lists all" * (len(schema.class_names) > _CLASSES_NAMED)
+        note(f"Labels: {', '.join(names)}{more}.")

@@ -13,7 +13,6 @@ from bayesmill.progress import note
 
 _POSITION = re.compile(r"column \d+ of \d+")  # the name of a column that has none
 _PLAIN = ColumnNames(("column 2 of 2",), "column 1 of 2")
-_CLASSES_NAMED = 10
 
 
 def open_for_model(
@@ -58,13 +57,6 @@ def note_columns(schema: Schema, description: Description | None, reading: ReadO
         differ = any(trained) and any(read) and [*map(str.casefold, trained)] != [*map(str.casefold, read)]
         if differ and (is_chosen or not any(map(_POSITION.fullmatch, (*trained, *read)))):
             note(f"The model learnt its {role} from {_listed(trained)}, and this run read {_listed(read)}.")
-
-
-def note_class_names(schema: Schema) -> None:
-    """Predictions keep the numbers, which programs compare with their data's."""
-    if names := [schema.shown(label) for label, _ in schema.class_names[:_CLASSES_NAMED]]:
-        more = "; `bayesmill inspect` lists all" * (len(schema.class_names) > _CLASSES_NAMED)
-        note(f"Labels: {', '.join(names)}{more}.")
 
 
 def check_class_names(schema: Schema, other: Schema) -> None:

@@ -4,17 +4,21 @@ from typing import Annotated
 
 from bayesmill.cli.declared import Option
 from bayesmill.demo import SENTENCE, TEST, TRAIN, copy_sample
+from bayesmill.errors import BayesmillError
 
 _WORDS_SHOWN = 5
 
 
 def demo(
     copy_to: Annotated[str | None, Option("Only copy the sample's train.tsv and test.tsv here.", "FOLDER")] = None,
+    multi_label: Annotated[bool, Option("Copy reviews.jsonl instead, whose texts have several labels.")] = False,
 ) -> None:
     """Train, evaluate and classify, on a small Chinese sample."""
     if copy_to is not None:
-        print(*copy_sample(copy_to), sep="\n")
+        print(*copy_sample(copy_to, multi_label), sep="\n")
         return
+    if multi_label:
+        raise BayesmillError("--multi-label chooses the sample to copy: add --copy-to FOLDER")
     from bayesmill.api import demo
     from bayesmill.cli.evaluation_text import evaluation_text
 

@@ -11,8 +11,8 @@ from bayesmill.counts import Counts, sparse
 from bayesmill.counts.kinds import is_multi_label
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
-from bayesmill.model.labels import LABEL_TYPES
 from bayesmill.model.model import Model
+from bayesmill.model.schema import LABEL_TYPES
 from bayesmill.options import check_options, pick_options
 from bayesmill.training_options import TrainOptions
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from bayesmill.corpus.readers.labels import labels_of, without_point_zero
 from bayesmill.errors import BayesmillError
+from bayesmill.model.schema import LABEL_TYPES
 
-LABEL_TYPES: dict[str, Callable[[str], Any]] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
 MOST_LABELS = 200_000
 _GROUPS_NAMED = 3
 _SEPARATORS = ",|;，｜；、"

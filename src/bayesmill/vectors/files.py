@@ -12,9 +12,10 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from bayesmill.corpus import ReadOptions, storage
-from bayesmill.corpus.readers.source import Source, suffix_of
+from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import open_stream
 from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.suffixes import suffix_of
 from bayesmill.kernel import Float32Array
 from bayesmill.vectors.decimals import parse_rows
 

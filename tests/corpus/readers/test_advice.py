@@ -95,7 +95,8 @@ CASES = [
     case({"a.tsv": lines("{}\t{}\n", rows=with_text("x\ry\tz"))}, "--format tsv", rows=with_text("x\ry\tz")),
     case({"a.tsv": lines("{}\t{}\n") + "\tno label\nno tab\n"}, "--skip-bad-rows"),
     case(
-        {"a.jsonl": lines('{{"label": "{}", "text": "{}"}}\n') + '{"label": [1, 2], "text": ""}\n{'}, "--skip-bad-rows"
+        {"a.jsonl": lines('{{"label": "{}", "text": "{}"}}\n') + '{"label": [1, null], "text": ""}\n{'},
+        "--skip-bad-rows",
     ),
     case({"a.tsv": "7,one\n8,two\n"}, "--delimiter ','", rows=[("7", "one"), ("8", "two")], labelled=False),
     case(

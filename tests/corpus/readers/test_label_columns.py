@@ -117,7 +117,7 @@ def test_splitting_a_column_is_splitting_each_cell(cells):
 def test_columns_of_0s_and_1s(lists, save, batches, bits):
     content = as_csv([*NAMES, "words"], [[bits[name in own] for name in NAMES] for own in LISTS])
     assert lists(save("a.csv", content * 2), label_column=NAMES) == LISTS * 2  # with the header twice
-    assert batches(save("a.csv", content), label_column=[1, 2, 3])[0].texts.tolist() == TEXTS
+    assert batches(save("a.csv", content), label_column=[1, 2, 3], header="yes")[0].texts.tolist() == TEXTS
     pd.read_csv(io.StringIO(content)).to_parquet(path := save("a.parquet", ""))
     assert lists(path, label_column=NAMES) == LISTS
 

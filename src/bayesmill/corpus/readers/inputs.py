@@ -27,9 +27,10 @@ from bayesmill.corpus.readers.folders.listing import (
 )
 from bayesmill.corpus.readers.formats import WholeFile, cut, spool
 from bayesmill.corpus.readers.small_files import SmallFiles
-from bayesmill.corpus.readers.source import FILES_A_SHARD, SHARD_BYTES, Shard, Source, suffix_of
+from bayesmill.corpus.readers.source import FILES_A_SHARD, SHARD_BYTES, Shard, Source
 from bayesmill.corpus.readers.streams import open_stream, reading
 from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.suffixes import suffix_of
 from bayesmill.errors import BayesmillError
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz")

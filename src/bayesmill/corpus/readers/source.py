@@ -11,6 +11,7 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.readers.description import NO_COLUMNS, ColumnNames, Observer
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.corpus.storage import shown
+from bayesmill.corpus.suffixes import suffix_of
 from bayesmill.errors import BayesmillError
 
 SHARD_BYTES = 4 << 20
@@ -20,7 +21,6 @@ RECORD_LIMIT = 128 << 20
 TOO_LONG = f"the record is longer than the limit of {RECORD_LIMIT >> 20} MiB: cut it into smaller ones"
 
 PARTITION = re.compile(r"(\w+)=(.*)")
-COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd", ".xz", ".lz4", ".snappy", ".deflate")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -76,9 +76,3 @@ class Source:
 
     def error(self, problem: str, place: str = "") -> BayesmillError:
         return BayesmillError(f"{self.name}, {place}: {problem}" if place else f"{self.name}: {problem}")
-
-
-def suffix_of(path: str) -> str:
-    """The extension in lower case, not counting that of a compressor."""
-    stem, dot, suffix = path.lower().rpartition(".")
-    return suffix_of(stem) if dot + suffix in COMPRESSED else dot + suffix if dot else ""

@@ -9,12 +9,12 @@ from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
 
-from bayesmill.corpus.readers.source import COMPRESSED, suffix_of
 from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
 from bayesmill.corpus.records.cells import as_text
 from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import join, numerals
 from bayesmill.corpus.storage import write_aside
+from bayesmill.corpus.suffixes import COMPRESSED, suffix_of
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 

@@ -123,7 +123,7 @@ def test_files_as_users_save_them_read_like_the_clean_one(save, read, name, cont
         ("a.csv", lines("{},{}\n", "March tickets,\n"), "looks like a title"),
         ("a.txt", "just some\nplain lines\n", "found one column: pass --format files"),
         ("a.txt", "__label__a x\n__label__a __label__ y\n", "line 2: the label is missing"),
-        ("a.jsonl", '{"label": [1], "text": "x"}\n{"label": [1, 2], "text": "y"}\n', "line 2: the row has 2 labels"),
+        ("a.jsonl", '{"label": [1], "text": "x"}\n{"label": [[1, 2]], "text": "y"}\n', "line 2: .* hold lists or"),
         ("a.tsv", "a\tx\n#N/A\ty\n", "line 2: the label is missing"),
         ("a.jsonl", '{"label": 1, "text": "x"}\n\n{"label": 1, "text": \n', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"label": 1, "text": "x"}\n{"label": null, "text": "y"}\n', "line 2: the label is missing"),

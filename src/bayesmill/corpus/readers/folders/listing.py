@@ -10,7 +10,8 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.readers.folders.documents import Document
 from bayesmill.corpus.readers.labels import UNSAFE_IN_LABELS
 from bayesmill.corpus.readers.other_formats import refuse_parallel_files, refuse_versioned_table
-from bayesmill.corpus.readers.source import COMPRESSED, PARTITION
+from bayesmill.corpus.readers.source import PARTITION
+from bayesmill.corpus.suffixes import COMPRESSED
 from bayesmill.errors import BayesmillError
 from bayesmill.progress import note
 
