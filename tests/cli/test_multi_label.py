@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,7 @@ def test_predictions_in_every_format(bayesmill, trained):
     assert {len(answer.labels) for answer in answers} >= {0, 1, 2}
     cells = [["|".join(labels), "|".join(f"{p:.6f}" for p in shares)] for labels, shares in answers]
     assert [line.split("\t")[1:] for line in bayesmill("predict m new.txt").out.splitlines()] == cells
-    for suffix, read in ("csv", pd.read_csv), ("xlsx", pd.read_excel):
+    for suffix, read in ("csv", pd.read_csv), ("xlsx", partial(pd.read_excel, engine="calamine")):
         bayesmill(f"predict m new.txt -o out.{suffix}")
         assert read(f"out.{suffix}", dtype=str).fillna("")[["labels", "probabilities"]].to_numpy().tolist() == cells
     readers = {"parquet": pd.read_parquet, "json": pd.read_json, "jsonl": lambda path: pd.read_json(path, lines=True)}

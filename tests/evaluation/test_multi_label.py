@@ -3,6 +3,7 @@
 import json
 import random
 from functools import reduce
+from itertools import pairwise
 from operator import add
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_the_figures_are_scikit_learns():
 def test_tallies_add_up_whatever_the_batches():
     whole = tally(TEXTS, LISTS)
     cuts = [0, 1, 1, 2, 90, 400]
-    added = reduce(add, [tally(TEXTS[a:b], LISTS[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)][::-1])
+    added = reduce(add, [tally(TEXTS[a:b], LISTS[a:b]) for a, b in pairwise(cuts)][::-1])
     assert evaluation_of(added).to_dict() == evaluation_of(whole).to_dict()
     assert added.mistakes == whole.mistakes
     assert len(whole.mistakes) == 20
