@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.readers.source import RECORD_LIMIT
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Int64Array, UInt8Array, UInt64Array, inline
 from bayesmill.text.accents import compose

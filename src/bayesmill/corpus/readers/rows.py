@@ -11,9 +11,9 @@ from bayesmill.corpus.readers.label_columns import Items, RowLabels, labels_in_c
 from bayesmill.corpus.readers.labels import Reading
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.samples import clean
-from bayesmill.corpus.readers.source import RECORD_LIMIT, TOO_LONG, Source
+from bayesmill.corpus.readers.source import TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine
-from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Cells, Coded, Strings
 from bayesmill.corpus.records.scanner import is_blank
 from bayesmill.corpus.records.strings import coded, join, numerals, repeated
 from bayesmill.kernel import BoolArray, Int64Array

@@ -16,11 +16,11 @@ from bayesmill.corpus import storage
 from bayesmill.corpus.readers.formats import read_stream, text_layout
 from bayesmill.corpus.readers.labels import FASTTEXT_MARK
 from bayesmill.corpus.readers.layout.line_layout import LineLayout
-from bayesmill.corpus.readers.source import RECORD_LIMIT, Source
+from bayesmill.corpus.readers.source import Source
 from bayesmill.corpus.readers.streams import BadLine, ends_lines_with_cr, reading, stream_of
 from bayesmill.corpus.readers.text.lines import parse_block
 from bayesmill.corpus.readers.text.quoted import Quoted
-from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch
 
 _FIELD_END = re.compile(rb"[\t\x01,;:\r\n]")
 

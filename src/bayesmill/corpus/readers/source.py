@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.readers.description import NO_COLUMNS, ColumnNames, Observer
-from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch
 from bayesmill.corpus.storage import shown
 from bayesmill.corpus.suffixes import suffix_of
 from bayesmill.errors import BayesmillError
@@ -17,7 +17,6 @@ from bayesmill.errors import BayesmillError
 SHARD_BYTES = 4 << 20
 BATCH_BYTES = 4 << 20
 FILES_A_SHARD = 2048
-RECORD_LIMIT = 128 << 20
 TOO_LONG = f"the record is longer than the limit of {RECORD_LIMIT >> 20} MiB: cut it into smaller ones"
 
 PARTITION = re.compile(r"(\w+)=(.*)")

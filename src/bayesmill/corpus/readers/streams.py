@@ -12,8 +12,8 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from bayesmill.corpus import storage
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.readers.compression import compressor_of, decompressed
-from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, TOO_LONG, Source
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.readers.source import BATCH_BYTES, TOO_LONG, Source
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Strings
 from bayesmill.corpus.records.scanner import count_line_feeds, is_utf8
 
 HEAD_BYTES = 1 << 18

@@ -10,6 +10,8 @@ import numpy as np
 
 from bayesmill.kernel import Array, Float64Array, Int32Array, Int64Array, IntArray, UInt8Array
 
+RECORD_LIMIT = 128 << 20  # bytes
+
 
 @dataclass(frozen=True)
 class Strings:

@@ -10,7 +10,7 @@ import pytest
 
 from bayesmill.corpus import ReadOptions, open_corpus
 from bayesmill.corpus.readers.binary.parquet_pages import pages
-from bayesmill.corpus.readers.source import RECORD_LIMIT
+from bayesmill.corpus.records.batch import RECORD_LIMIT
 from bayesmill.errors import BayesmillError
 
 

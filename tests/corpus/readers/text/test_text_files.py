@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from bayesmill.corpus import ReadOptions, line_layout, open_corpus, read_keyed_lines
-from bayesmill.corpus.readers.source import RECORD_LIMIT, SHARD_BYTES
+from bayesmill.corpus.readers.source import SHARD_BYTES
+from bayesmill.corpus.records.batch import RECORD_LIMIT
 from bayesmill.errors import BayesmillError
 
 ROWS = [

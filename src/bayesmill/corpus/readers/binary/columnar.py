@@ -18,10 +18,10 @@ from bayesmill.corpus.readers.label_columns import Items
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.roles import named_columns
 from bayesmill.corpus.readers.rows import Rows, to_batch
-from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, SHARD_BYTES, TOO_LONG, Source
+from bayesmill.corpus.readers.source import BATCH_BYTES, SHARD_BYTES, TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine, each_to_utf8
 from bayesmill.corpus.records.arrow import from_arrow, list_items
-from bayesmill.corpus.records.batch import Batch, Strings
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Strings
 from bayesmill.corpus.records.scanner import is_utf8
 
 _BATCH_ROWS = 1 << 15

@@ -22,9 +22,9 @@ from bayesmill.corpus.readers.folders.listing import (
 )
 from bayesmill.corpus.readers.formats import read_stream
 from bayesmill.corpus.readers.other_formats import refuse_versioned_table
-from bayesmill.corpus.readers.source import RECORD_LIMIT, Shard, Source
+from bayesmill.corpus.readers.source import Shard, Source
 from bayesmill.corpus.readers.streams import reading, stream_of
-from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch
 
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 

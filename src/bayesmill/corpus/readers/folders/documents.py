@@ -12,9 +12,9 @@ from bayesmill.corpus.readers.compression import compressor_of, decompressed
 from bayesmill.corpus.readers.description import Description, Observer
 from bayesmill.corpus.readers.label_columns import expanded
 from bayesmill.corpus.readers.labels import Reading, labels_of
-from bayesmill.corpus.readers.source import BATCH_BYTES, FILES_A_SHARD, RECORD_LIMIT, SHARD_BYTES, TOO_LONG
+from bayesmill.corpus.readers.source import BATCH_BYTES, FILES_A_SHARD, SHARD_BYTES, TOO_LONG
 from bayesmill.corpus.readers.streams import BadLine, check_marks, reading, to_utf8
-from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Coded, Strings
 from bayesmill.corpus.records.scanner import is_utf8
 from bayesmill.errors import BayesmillError
 

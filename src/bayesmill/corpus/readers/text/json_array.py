@@ -11,10 +11,10 @@ import numpy as np
 from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS
 from bayesmill.corpus.readers.other_formats import not_records
 from bayesmill.corpus.readers.rows import to_batch
-from bayesmill.corpus.readers.source import BATCH_BYTES, RECORD_LIMIT, TOO_LONG, Source
+from bayesmill.corpus.readers.source import BATCH_BYTES, TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine, Decoder
 from bayesmill.corpus.readers.text.objects import DECODER, describe_values, rows_of
-from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch
 
 _BATCH_ROWS = 4096
 _RUN_CHARACTERS = 1 << 20

@@ -8,11 +8,10 @@ import numpy as np
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.samples import SAMPLE_ROWS, Row
 from bayesmill.corpus.readers.rows import Rows
-from bayesmill.corpus.readers.source import RECORD_LIMIT
 from bayesmill.corpus.readers.streams import BadLine
 from bayesmill.corpus.readers.text.csv_scanner import AMBIGUOUS, FEWEST_SWALLOWED, Dialect, Records, scan
 from bayesmill.corpus.readers.text.delimited import MIXED_LINE_ENDS, wrong_width
-from bayesmill.corpus.records.batch import Cells, Strings
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Cells, Strings
 from bayesmill.corpus.records.formulas import unguarded
 from bayesmill.corpus.records.strings import coded
 
