@@ -26,8 +26,9 @@ def test_a_mapper_needs_only_packs_that_it_cannot_write(data, tmp_path):
     for pack, cache in (python_pack(), local_cache()), (code_pack(precompile(job, [FirstLines(layout)])), tmp_path):
         with tarfile.open(pack.archive(cache)) as archive:
             archive.extractall(folder / pack.name, filter="data")
-    (folder / JOB_FILE).write_bytes(pickle.dumps((job, {"/train.tsv": layout}, "hdfs:///manifests")))
-    environment = TASK_ENVIRONMENT | pack_environment(True) | {"mapreduce_map_input_file": "hdfs:///train.tsv"}
+    (folder / JOB_FILE).write_bytes(pickle.dumps((job, {"/train.tsv": layout}, "hdfs:///manifests", corpus.size)))
+    split = {"mapreduce_map_input_file": "hdfs:///train.tsv", "mapreduce_map_input_length": str(corpus.size)}
+    environment = TASK_ENVIRONMENT | pack_environment(True) | split
 
     def run(*arguments, **options):
         # In a user namespace of its own even root has no privileges.
