@@ -19,7 +19,7 @@ from bayesmill.progress import note
 
 MOST_RANKS = 10_000
 _RANKS_AT_ONCE = 1 << 20  # records times ranks
-_LABELS_AT_ONCE = 1 << 26  # records times labels, of which few are given
+_LETS_MANY_THROUGH = 0.01  # under this probability, a text may be given nearly every label
 SEPARATOR = "|"
 _CLASSES_NAMED = 10
 
@@ -48,8 +48,9 @@ class Predict:
 
     @property
     def most_rows(self) -> int:
-        if self.model.is_multi_label and self.top_k is None:  # a text may be given any number of labels
-            return max(_LABELS_AT_ONCE // len(self.model.labels), 1)
+        least = self.min_probability
+        if self.model.is_multi_label and self.top_k is None and least is not None and least < _LETS_MANY_THROUGH:
+            return max(_RANKS_AT_ONCE // len(self.model.labels), 1)
         return _RANKS_AT_ONCE // self.ranks
 
     def __call__(self, batch: Batch) -> dict[str, Column]:

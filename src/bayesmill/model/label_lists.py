@@ -20,11 +20,12 @@ class LabelLists(NamedTuple):
     def choose(
         cls, scores: Float64Array, probabilities: Float64Array, cutoffs: Float64Array | float, most: int | None = None
     ) -> Self:
-        """The classes that reach their cut-offs, or the `most` likeliest of those."""
+        """The classes that reach their cut-offs, among all or among the `most` likeliest."""
         documents, width = scores.shape
         chosen = probabilities >= cutoffs
         if most is not None and most < width:  # so that few are sorted
-            chosen &= scores >= np.partition(np.where(chosen, scores, -np.inf), -most, axis=1)[:, -most, None]
+            least = scores.max(axis=1) if most == 1 else np.partition(scores, -most, axis=1)[:, -most]
+            chosen &= scores >= least[:, None]
         cells = np.flatnonzero(chosen)
         cells = cells[np.lexsort((-scores.ravel()[cells], cells // width))]  # probabilities tie once they round to 1
         rows = cells // width

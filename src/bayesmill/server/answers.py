@@ -5,6 +5,7 @@ from typing import Any
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.evaluation.highlight import highlight
 from bayesmill.model import Model, explanation
+from bayesmill.server.options import MAX_TOP_K
 from bayesmill.server.schema import (
     Candidate,
     Explained,
@@ -40,10 +41,12 @@ def predict(model: Model, request: PredictRequest) -> Prediction | MultiLabelPre
 def explain(model: Model, request: ExplainRequest) -> Explained:
     why = explanation.explain(model, request.text, label=request.label)
     listed = why.contributions[:_FEATURES_LISTED]
+    given = model.label_lists(Batch(Strings.of([request.text]))).labels(model.labels)[0] if model.is_multi_label else []
+    top_k = request.top_k if "top_k" in request.model_fields_set else min(max(request.top_k, len(given)), MAX_TOP_K)
     answer: Explained = {
         "label": why.label,
         "probability": why.probability,
-        "top": _ranked(model, [request.text], request.top_k)[0],
+        "top": _ranked(model, [request.text], top_k)[0],
         "rival": why.rival,
         "score": why.score,
         "baseline": why.baseline,
@@ -51,10 +54,9 @@ def explain(model: Model, request: ExplainRequest) -> Explained:
         "pieces": [{"text": text, "weight": weight} for text, weight in highlight(request.text, why.contributions)],
     }
     if why.cutoff is not None:
-        answer["cutoff"] = why.cutoff
-        answer["labels"] = model.label_lists(Batch(Strings.of([request.text]))).labels(model.labels)[0]
+        answer["labels"], answer["cutoff"] = given, why.cutoff
     if names := dict(model.schema.class_names):
-        labels = why.label, why.rival, *answer.get("labels", ()), *(candidate["label"] for candidate in answer["top"])
+        labels = why.label, why.rival, *given, *(candidate["label"] for candidate in answer["top"])
         answer["class_names"] = {label: names[label] for label in labels if label in names}
     return answer
 
