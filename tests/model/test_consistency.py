@@ -98,3 +98,20 @@ def test_every_command_gives_the_usual_error(content, command, cli, tmp_path):
     result = cli(*(word.format(**paths) for word in command.split()), status=2, timeout=120)
     assert "is truncated or damaged (a weight is not a finite number)" in result.stderr
     assert not paths["out"].exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "change"),
+    [
+        *(("cutoffs", last_is(bad)) for bad in (math.nan, -0.1, 1.1)),
+        ("cutoffs", np.full(3, 0.5)),
+        ("cutoffs", np.empty(0)),
+        *((("multi_label_documents",), bad) for bad in (0, 1, "4", 1 << 70)),
+    ],
+)
+def test_a_multi_label_model_is_checked_too(path, change):
+    classifier = Classifier(method="multinomial", updatable=True).fit(TEXTS, [["a", "b"], ["a"], [], ["b"]])
+    content = b"".join(model_pieces(classifier.model_))
+    assert model_from_bytes(content, "m").documents == 4
+    with pytest.raises(BayesmillError, match="damaged"):
+        model_from_bytes(forged(content, path, change), "m")

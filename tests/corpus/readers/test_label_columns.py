@@ -97,6 +97,11 @@ def test_a_separator_within_a_cell(lists, save, separator):
     assert lists(save("a.jsonl", as_json_lines(cells)), label_separator=separator) == LISTS
 
 
+def test_an_empty_cell_among_joined_labels_names_the_separator(lists, save):
+    with pytest.raises(BayesmillError, match=r"line 2: the label is missing.*--label-separator"):
+        lists(save("a.tsv", "a|b\tsome words\n\tmore words\n"))
+
+
 def test_the_separator_none_keeps_cells_whole(lists, save):
     assert lists(save("a.tsv", "anoneb|c\tx\n"), label_separator="none") == [["anoneb|c"]]
 
@@ -113,7 +118,7 @@ def test_splitting_a_column_is_splitting_each_cell(cells):
     assert list(map(sorted, found)) == [sorted(set(labels_of(cell, reading).names)) for cell in cells]
 
 
-@pytest.mark.parametrize("bits", [("0", "1"), ("0.0", "1.0"), ("False", "TRUE"), ("", "1")])
+@pytest.mark.parametrize("bits", [("0", "1"), ("0.0", "1.0"), ("False", "TRUE"), ("否", "1E+00")])
 def test_columns_of_0s_and_1s(lists, save, batches, bits):
     content = as_csv([*NAMES, "words"], [[bits[name in own] for name in NAMES] for own in LISTS])
     assert lists(save("a.csv", content * 2), label_column=NAMES) == LISTS * 2  # with the header twice
@@ -127,8 +132,9 @@ def test_columns_of_0s_and_1s_without_a_header(lists, save):
     assert lists(path, label_column=[2, 3]) == [["column 2 of 3", "column 3 of 3"], ["column 3 of 3"]]
 
 
-def test_another_value_in_such_a_column_is_named(lists, save):
-    path = save("a.csv", "text,a,b\nx,1,1\ny,0,-1\n")
-    with pytest.raises(BayesmillError, match="line 3: each --label-column must hold 0 or 1, but 'b' has '-1'"):
+@pytest.mark.parametrize("cell", ["-1", "", "nan"])
+def test_another_value_in_such_a_column_is_named(lists, save, cell):
+    path = save("a.csv", f"text,a,b\nx,1,1\ny,0,{cell}\n")
+    with pytest.raises(BayesmillError, match=f"line 3: each --label-column must hold 0 or 1, but 'b' has '{cell}'"):
         lists(path, label_column=["a", "b"])
     assert lists(path, label_column=["a", "b"], skip_bad_rows=True) == [["a", "b"]]

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesmill.corpus.readers.description import shortened
-from bayesmill.corpus.readers.labels import FASTTEXT_MARK, Labels, Reading, are_plain, labels_of
+from bayesmill.corpus.readers.labels import FASTTEXT_MARK, Labels, Reading, are_plain, labels_of, without_point_zero
 from bayesmill.corpus.readers.layout.samples import clean
 from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.corpus.records.scanner import as_array, find_delimiter
 from bayesmill.corpus.records.strings import coded
 from bayesmill.kernel import BoolArray, Int64Array, UInt8Array, kernel
 
-_BITS = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "是": 1, "0": 0, "0.0": 0, "false": 0, "no": 0, "否": 0}
+_BITS = {"1": 1, "true": 1, "0": 0, "false": 0}
+_ANSWERS = {**_BITS, "yes": 1, "是": 1, "no": 0, "否": 0}
 _LEAST_VECTOR = 3  # items. A list of labels that long cannot be all 0s and 1s
 _BRACKET = ord("[")
 
@@ -40,7 +41,10 @@ def labels_in_cells(items: Items, reading: Reading, is_fasttext: bool = False) -
     cells = Coded(cells.names, cells.codes, items.starts)
     if are_plain(cells.names) and not (is_fasttext and reading.separator):
         return RowLabels(_tidied(cells))
-    return expanded(cells, [labels_of(name, reading) for name in cells.names])
+    found = expanded(cells, [labels_of(name, reading) for name in cells.names])
+    if found.problem and "" in cells.names and not reading.separator and any("|" in name for name in cells.names):
+        return found._replace(problem=f"{found.problem}, or pass --label-separator '|' if a cell is a list of labels")
+    return found
 
 
 def expanded(cells: Coded, meanings: Sequence[Labels]) -> RowLabels:
@@ -55,20 +59,30 @@ def expanded(cells: Coded, meanings: Sequence[Labels]) -> RowLabels:
 
 
 def labels_in_indicators(names: Sequence[str], columns: Sequence[Strings]) -> RowLabels:
-    """A row has the names of the columns in which it has a 1. A blank cell is a 0."""
+    """A row has the names of the columns in which it has a 1. A blank cell may be a row that nobody has read."""
     size, rows, problems = len(columns[0]), [], []
     bad = np.zeros(size, np.bool_)
     for name, cells in zip(names, map(coded, columns), strict=True):
-        bits = np.array([_BITS.get(clean(cell).lower() or "0", -1) for cell in cells.names], np.int8)[cells.codes]
+        bits = np.array([_bit(clean(cell)) for cell in cells.names], np.int8)[cells.codes]
         rows.append(np.flatnonzero(bits == 1))
         if (wrong := bits < 0).any():
             row, bad = int(wrong.argmax()), bad | wrong
             cell = shortened(cells.names[cells.codes[row]])
-            problems.append((row, f"each --label-column must hold 0 or 1, but {name!r} has {cell!r}: fix it"))
+            problems.append(
+                (row, f"each --label-column must hold 0 or 1, but {name!r} has {cell!r}: put in one of those")
+            )
     all_rows, codes = np.concatenate(rows), np.repeat(np.arange(len(rows), dtype=np.int32), list(map(len, rows)))
     order = np.argsort(all_rows, kind="stable")
     labels = _unless_single(Coded(names, codes[order], all_rows[order].searchsorted(np.arange(size + 1))))
     return RowLabels(labels, bad, min(problems)[1]) if problems else RowLabels(labels)
+
+
+def _bit(cell: str) -> int:
+    """Or -1."""
+    try:
+        return {0.0: 0, 1.0: 1}.get(float(cell), -1)
+    except ValueError:
+        return _ANSWERS.get(cell.lower(), -1)
 
 
 def _tidied(labels: Coded) -> Coded:
@@ -83,7 +97,7 @@ def _unless_single(labels: Coded) -> Coded:
 
 def _without_vectors(labels: Coded) -> Coded:
     """A list such as [0, 1, 0, 1] stands for the positions of its 1s."""
-    bits = np.array([_BITS.get(name, -1) for name in labels.names], np.int8)
+    bits = np.array([_BITS.get(without_point_zero(name), -1) for name in labels.names], np.int8)
     if (bits < 0).all():
         return labels
     rows, bits, lengths = labels.rows, bits[labels.codes], np.diff(labels.bounds)
