@@ -59,7 +59,7 @@ def test_what_cannot_be_added_up_is_refused_and_the_old_model_stays(cli, sample,
 def test_training_reports_its_estimate_and_a_budget_that_bites(cli, sample, tmp_path):
     result = cli("train", sample, "-o", tmp_path / "model", "--max-cells", 3000)
     assert result.stdout == ""
-    assert "Leave-one-out accuracy estimate" in result.stderr
+    assert "Held-out accuracy estimate" in result.stderr
     assert "fewer than 2 documents" in result.stderr
     facts = json.loads(cli("inspect", tmp_path / "model", "--json").stdout)
     assert (facts["documents"], len(facts["labels"])) == (250, 5)

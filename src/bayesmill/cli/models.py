@@ -6,6 +6,7 @@ from typing import Annotated
 import click
 
 from bayesmill.cli.declared import Json, ModelOutput, ModelPath, Option
+from bayesmill.cli.findings import described
 from bayesmill.cli.printing import announce, print_json, print_rows
 from bayesmill.progress import note
 
@@ -41,7 +42,9 @@ def explain(
         rows += [(), (heading,)] if side else []
         for entry in side[:top]:
             lender = f" (like {entry.borrowed_from})" if entry.borrowed_from else ""
-            rows.append((f"  {entry.feature}{lender}", f"{entry.weight:+.3f}"))
+            pieces = [piece for piece, weight in entry.pieces.items() if weight * sign > 0][:3]
+            within = f" ({', '.join(pieces)})" if pieces else ""
+            rows.append((f"  {entry.feature}{lender}{within}", f"{entry.weight:+.3f}"))
         if rest := side[top:]:
             rows.append((f"  and {len(rest):,} more", f"{sum(entry.weight for entry in rest):+.3f}"))
     print_rows([*rows, (), ("Before any word", f"{found.baseline:+.3f}"), ("Score (log odds)", f"{found.score:+.3f}")])
@@ -65,8 +68,11 @@ def inspect(
     columns |= {name: facts[name] for name in ("label_column", "label_separator", "multi_label")}
     columns = {name: value for name, value in columns.items() if value}
     schema = Schema(class_names=tuple(facts["class_names"].items()))
-    shown = {**facts["settings"], **facts["analyzer"], **columns, **sizes, **facts["findings"]}
+    shown = {**facts["settings"], **facts["analyzer"], **columns, **sizes}
+    shown |= {name: value for name, value in facts["findings"].items() if not isinstance(value, list)}
     print_rows([(name.replace("_", " "), f"{v:.4g}" if isinstance(v, float) else str(v)) for name, v in shown.items()])
+    for line in described(facts["findings"]):
+        print(line)
     print()
     cutoffs = {label: (f"{cutoff:.3f}",) for label, cutoff in facts["cutoffs"].items()}
     classes = [

@@ -4,6 +4,7 @@ import json
 from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 
+from bayesmill.cli.findings import described
 from bayesmill.progress import note
 
 if TYPE_CHECKING:
@@ -25,10 +26,8 @@ def announce(model: "Model", path: str) -> None:
     if model.counts is not None:
         held = "training texts" if len(model.counts.sample) else "every word of the training texts"
         note(f"Being updatable, it holds {held}: guard it as you do the corpus.")
-    if (accuracy := findings.get("estimated_accuracy")) is not None:
-        note(f"Leave-one-out accuracy estimate: {accuracy:.1%}.")
-    if (micro_f1 := findings.get("estimated_micro_f1")) is not None:
-        note(f"Held-out micro F1 estimate: {micro_f1:.1%}.")
+    for line in described(findings):
+        note(line)
 
 
 def print_json(value: Any) -> None:

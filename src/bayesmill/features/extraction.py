@@ -1,8 +1,10 @@
 """From texts to weighed bags. Counting, tuning and scoring all call `extract`, so they cannot disagree."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import partial
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -15,7 +17,9 @@ from bayesmill.text import Analyzer, Tokens
 from bayesmill.text.analyzer import TokenRules, tokenise
 from bayesmill.text.scanner import PADDING
 from bayesmill.text.stretches import MOST_DOCUMENTS, Stretch, stretches
-from bayesmill.threads import slices
+from bayesmill.threads import in_order, slices
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,16 @@ class Extractor(NamedTuple):
     def runs(self, segmented: Strings) -> Iterator[Run]:
         """A run that is let go before the next is taken leaves that its memory, which is quicker."""
         return (self.run(segmented, stretch) for stretch in stretches(segmented))
+
+    def map_runs(self, parts: Sequence[Strings], task: Callable[[Run, Strings, slice], T], jobs: int) -> list[T]:
+        """On several threads. The task gets a run, its texts, and their rows among those of all the parts."""
+
+        def call(part: Strings, before: int, stretch: Stretch) -> T:
+            rows = slice(before + stretch.rows.start, before + stretch.rows.stop)
+            return task(self.run(part, stretch), part.take(stretch.rows), rows)
+
+        placed = zip(parts, itertools.accumulate(map(len, parts), initial=0), strict=False)
+        return list(in_order((partial(call, *own, stretch) for own in placed for stretch in stretches(own[0])), jobs))
 
 
 @inline

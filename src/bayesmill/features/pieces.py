@@ -44,6 +44,13 @@ class Cutting(NamedTuple):
     commonness: UInt8Array
 
 
+def piece_names(word: str) -> list[str]:
+    """In the order of their keys. As in a dictionary, a hyphen stands where the word goes on."""
+    marked = f" {word} "
+    spans = ((end - size, end) for end in range(2, len(marked) + 1) for size in (2, 3, 4) if size <= end)
+    return ["-" * (start > 0) + marked[start:end].strip(" ") + "-" * (end < len(marked)) for start, end in spans]
+
+
 @kernel
 def cut_words(
     cutting: Cutting,
@@ -112,7 +119,7 @@ def append_pieces(pieces: Pieces, found: Projection, known: Projection) -> None:
     for document in range(len(pieces.starts) - 2, -1, -1):
         first, end, shift = known.starts[document], known.starts[document + 1], found.starts[document]
         for piece in range(np.uint64(shift), np.uint64(found.starts[document + 1])):
-            _move(found, piece, known, np.uint64(end) + piece)
+            _move(found, np.uint64(piece), known, np.uint64(end) + piece)
             known.entries[np.uint64(end) + piece] = pieces.entries[found.entries[piece]]
         if shift:
             for item in range(end - 1, first - 1, -1):

@@ -96,7 +96,7 @@ def dot_product(left: Float32Array, left_at: int, right: Float32Array, right_at:
 
 @inline
 def add_scaled(
-    target: Float32Array, target_at: int, source: Float32Array, source_at: int, length: int, factor: float
+    target: Float32Array, target_at: int, source: Float32Array, source_at: int, length: int, factor: Any
 ) -> None:
     """`target[target_at:][:length] += factor * source[source_at:][:length]`, where `length` is a multiple of LANES."""
     for step in range(length // WIDE):

@@ -18,6 +18,11 @@ from bayesmill.training_options import TrainOptions
 
 _NUMBER = int, float
 _NUMERIC_FINDINGS = "estimated_accuracy", "estimated_micro_f1", "budget_threshold", "vector_coverage"
+_GIVEAWAYS: dict[str, dict[str, type]] = {
+    "copies": {"label": str, "copies": int, "is_empty": bool},
+    "length": {"label": str, "ratio": float},
+    "signature": {"label": str, "text": str},
+}
 
 
 def check_model(model: Model) -> None:
@@ -33,9 +38,21 @@ def check_model(model: Model) -> None:
     json.dumps([model.settings, findings], allow_nan=False)
     if not all(isinstance(findings.get(name, 0), _NUMBER) for name in _NUMERIC_FINDINGS):
         raise ValueError("a finding is not a number")
+    _check_lists(findings)
     _check_settings(model.settings)
     if model.counts is not None:
         _check_counts(model.counts, model)
+
+
+def _check_lists(findings: Mapping[str, Any]) -> None:
+    low, high = findings.get("estimated_interval", (0, 1))
+    giveaways = findings.get("giveaways", [])
+    if not (
+        0 <= low <= high <= 1
+        and isinstance(findings.get("rarely_predicted", []), list)
+        and all(isinstance(own[name], kind) for own in giveaways for name, kind in _GIVEAWAYS[own["kind"]].items())
+    ):
+        raise ValueError("a finding has the wrong form")
 
 
 def _check_settings(settings: Mapping[str, Any]) -> None:

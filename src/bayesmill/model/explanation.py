@@ -9,12 +9,14 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Projection, Run
+from bayesmill.features.pieces import piece_names
 from bayesmill.kernel import Float64Array
 from bayesmill.model.model import Model
-from bayesmill.model.pipeline import SCORES_AT_ONCE
+from bayesmill.model.pipeline import SCORES_AT_ONCE, Outputs
 from bayesmill.model.scoring import ScoreTable, damping_factor
 from bayesmill.text.scanner import EXTRA
 from bayesmill.text.stretches import Stretch
+from bayesmill.text.variants import as_typed
 
 
 @dataclass
@@ -26,12 +28,14 @@ class Contribution:
         weight: For the label when positive, and for the rival when negative.
         spans: Where it stands in the text: (start, end) pairs, in characters.
         borrowed_from: The training word whose weight it took through word vectors, if any.
+        pieces: For a rare or unknown word, what its pieces add to `weight`, the strongest first.
     """
 
     feature: str
     weight: float
     spans: list[tuple[int, int]] = field(default_factory=list)
     borrowed_from: str | None = None
+    pieces: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -85,6 +89,13 @@ def explain(model: Model, text: str, against: str | None = None, label: str | No
         contribution.weight += weight
         contribution.spans = sorted({*contribution.spans, *places[name]})
         contribution.borrowed_from = contribution.borrowed_from or _lender(model, row, best if weight > 0 else rival)
+    pieces = _pieces(run, out) if model.weights.cut_below else []
+    for (word, piece), weight in zip(pieces, margins[len(margins) - len(pieces) :].tolist(), strict=True):
+        own, shown = by_text[model.analyzer.display(word)].pieces, model.analyzer.display(piece)
+        own[shown] = own.get(shown, 0.0) + weight
+    for entry in by_text.values():
+        entry.pieces = dict(sorted(entry.pieces.items(), key=lambda piece: -abs(piece[1])))
+        entry.feature = as_typed(entry.feature, text[slice(*entry.spans[0])], model.analyzer.variants)
     return Explanation(
         label=model.labels[best],
         probability=float(probabilities[best]),
@@ -115,6 +126,13 @@ def _compared(model: Model, scores: Float64Array, label: str | None, against: st
 def _lead(scores: Float64Array, best: int, rival: int | None) -> Any:
     """A score with no rival is already the log odds."""
     return scores[..., best] - (0 if rival is None else scores[..., rival])
+
+
+def _pieces(run: Run, out: Outputs) -> list[tuple[str, str]]:
+    """The word and the name of each known piece. They are the text's last items."""
+    words = run.names(np.unique(out.pieces.entries[: out.pieces.starts[1]])).tolist()
+    named = [(word, piece) for word in words for piece in piece_names(word)]
+    return [named[entry] for entry in out.known_pieces.entries[: out.known_pieces.starts[1]].tolist()]
 
 
 def _margins(table: ScoreTable, known: Projection, best: int, rival: int | None) -> Float64Array:

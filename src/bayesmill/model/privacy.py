@@ -10,10 +10,9 @@ from bayesmill.counts import Counts
 from bayesmill.kernel import BoolArray, Int64Array, UInt8Array, kernel
 from bayesmill.methods import Weights
 from bayesmill.methods.weights import commonness_of
-from bayesmill.text.characters import decode, digit_table
+from bayesmill.text.characters import NUMBER_DIGITS, count_digits, digit_table
 
 LEAST_DOCUMENTS = 3  # a feature in fewer is rare
-LEAST_DIGITS = 4  # a feature with so many is a number
 
 
 def without_rare_numbers(counts: Counts) -> Counts:
@@ -52,8 +51,4 @@ def _keep_numbers(
 ) -> None:
     for name in range(len(found)):
         if found[name]:
-            at, digits = starts[name], 0
-            while at < ends[name]:
-                code, at = decode(data, at, ends[name])
-                digits += is_digit[np.uint64(code)]
-            found[name] = digits >= LEAST_DIGITS
+            found[name] = count_digits(is_digit, data, starts[name], ends[name]) >= NUMBER_DIGITS

@@ -23,6 +23,7 @@ IGNORED = 6  # soft hyphens, joiners, variation selectors
 
 GROWTH = 4  # folded tokens and their spaces take at most this many bytes for each byte of text
 REPLACEMENT = 0xFFFD
+NUMBER_DIGITS = 4  # a feature with so many is a number, which may be a secret
 _ZEROS = (  # each starts a run of ten decimal digits
     "30 660 6F0 7C0 966 9E6 A66 AE6 B66 BE6 C66 CE6 D66 DE6 E50 ED0 F20 1040 1090 17E0 1810 1946 19D0 1A80 1A90 1B50 "
     "1BB0 1C40 1C50 A620 A8D0 A900 A9D0 A9F0 AA50 ABF0 FF10 104A0 10D30 11066 110F0 11136 111D0 112F0 11450 114D0 "
@@ -48,6 +49,15 @@ def digit_table() -> BoolArray:
     is_digit = np.zeros(0x110000, np.bool_)
     is_digit[np.add.outer([int(zero, 16) for zero in _ZEROS.split()], np.arange(10))] = True
     return is_digit
+
+
+@inline
+def count_digits(is_digit: BoolArray, data: UInt8Array, start: int, end: int) -> int:
+    at, digits = int(np.int64(start)), 0
+    while at < end:
+        code, at = decode(data, at, int(np.int64(end)))
+        digits += is_digit[np.uint64(code)]
+    return digits
 
 
 @inline

@@ -9,8 +9,8 @@ import pytest
 from bayesmill import Classifier
 from bayesmill.counts import memory, sampler
 from bayesmill.errors import BayesmillError
-from bayesmill.methods.auto import METHOD, narrowing
-from bayesmill.methods.auto.documents import hold_out
+from bayesmill.methods.auto import METHOD, candidates, tuning
+from bayesmill.methods.auto.documents import tuning_set
 from benchmarks.accuracy import Complement, Labelled, draw, measure
 
 
@@ -95,14 +95,18 @@ def test_ten_thousand_classes_are_tuned_in_little_memory(invent):
 
 def test_trying_some_of_the_classes_tunes_as_well_as_trying_all(invent, monkeypatch):
     train, test = (Labelled(*invent(4000, 400, seed=seed, signal=0.3, own=8)) for seed in (0, 1))
-    some = measure(train, test)
-    monkeypatch.setattr(narrowing, "FEW_CLASSES", 400)
+    uses, keep_candidates = [], candidates.keep_candidates
+    monkeypatch.setattr(candidates, "keep_candidates", lambda *own: uses.append(1) or keep_candidates(*own))
+    some, calls = measure(train, test), len(uses)
+    monkeypatch.setattr(candidates, "FEW_CLASSES", 400)
+    monkeypatch.setattr(tuning, "fit_correction", lambda *_: None)  # so that the candidates are the one difference
     np.testing.assert_allclose(some, measure(train, test), atol=1.5)
+    assert len(uses) == calls > 0
 
 
 def test_the_work_of_tuning_does_not_grow_with_the_corpus(invent, count, monkeypatch):
     monkeypatch.setattr(sampler, "BUDGET", 200_000)
-    small, large = (len(hold_out(*count(*invent(size))).documents.rows) for size in (1000, 10_000))
+    small, large = (len(tuning_set(*count(*invent(size))).documents.rows) for size in (1000, 10_000))
     assert large < 1.2 * small
 
 

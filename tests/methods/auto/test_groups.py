@@ -4,7 +4,7 @@ import uuid
 import numpy as np
 import pytest
 
-from bayesmill.methods.auto.documents import hold_out
+from bayesmill.methods.auto.documents import tuning_set
 
 DICE = random.Random(0)
 TAGS = {
@@ -16,9 +16,9 @@ TAGS = {
 
 
 def group_sizes(counts, fitting):
-    held_out = hold_out(counts, fitting)
-    sizes = np.bincount(held_out.documents.groups, held_out.documents.copies)
-    return sizes[sizes > 0], held_out.redundancy
+    tuning = tuning_set(counts, fitting)
+    sizes = np.bincount(tuning.documents.groups, tuning.documents.copies)
+    return sizes[sizes > 0], tuning.redundancy
 
 
 @pytest.mark.parametrize("tag", TAGS)
@@ -47,3 +47,9 @@ def test_texts_that_fill_in_a_template_are_not_copies(classes, invent, count):
 def test_words_with_digits_do_not_make_different_texts_copies(count):
     texts = [" ".join(f"w{DICE.randrange(2000)}" for _ in range(10)) + " the end" for _ in range(500)]
     assert len(group_sizes(*count(texts, "ab" * 250))[0]) == 500
+
+
+def test_very_short_texts_that_share_a_word_are_not_copies(count):
+    words = ["".join(DICE.choices("abcdefgh", k=9)) for _ in range(500)]
+    texts = [f"{words[number % 100]} {words[100 + number]}" for number in range(400)]
+    assert len(group_sizes(*count(texts, "ab" * 200))[0]) > 390

@@ -9,7 +9,7 @@ from bayesmill.corpus import Batch, Coded, ReadOptions, Strings
 from bayesmill.counts import UNIT, Counter
 from bayesmill.methods import Fitting
 from bayesmill.methods.auto import neighbours
-from bayesmill.methods.auto.documents import hold_out
+from bayesmill.methods.auto.documents import tuning_set
 from bayesmill.methods.auto.neighbours import NeighbourView
 from bayesmill.model.training import Recipe
 from bayesmill.training_options import TrainOptions
@@ -40,12 +40,12 @@ def fitted(world):
     texts, labels = [*texts, texts[0]], [*labels, labels[0]]
     recipe = with_vectors(Recipe.of(TrainOptions(vectors=made.path)), ReadOptions(), 1)
     counts, fitting = count(recipe, texts, labels), Fitting(recipe.options, recipe.plan, 1, recipe.vectors)
-    return recipe, counts, fitting, NeighbourView.of(counts, fitting)
+    return recipe, counts, fitting, NeighbourView.of(counts, fitting, tuning_set(counts, fitting).documents)
 
 
 def test_a_held_out_document_leaves_its_neighbours_too(fitted):
     _, counts, fitting, view = fitted
-    documents = hold_out(counts, fitting).documents
+    documents = tuning_set(counts, fitting).documents
     documents = documents._replace(groups=documents.groups // 2)  # so that groups have several members and labels
     vectors = dense(documents.starts, documents.rows, documents.values, len(counts.keys))
     similarities, lender_rows = dense(*view.links, len(view.rates.starts) - 1), np.flatnonzero(view.lender_of_row >= 0)
@@ -64,7 +64,7 @@ def test_a_held_out_document_leaves_its_neighbours_too(fitted):
 
 def test_folding_adds_the_view_to_the_weights(fitted):
     _, counts, _, view = fitted
-    keys, names, frequency, (starts, classes, values), lenders = view.fold(counts, counts.mass / UNIT, 0.5)
+    keys, names, frequency, (starts, classes, values), lenders = view._added(counts, counts.mass / UNIT, 0.5)
     expected = dict.fromkeys(keys.tolist(), 0)
     for own_keys, table in (
         (counts.keys, dense(counts.starts, counts.classes, counts.mass / UNIT, 3)),

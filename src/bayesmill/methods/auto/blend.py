@@ -6,122 +6,167 @@ Words repeat each other, so twice the evidence is not twice the log odds. The bl
 
 import functools
 import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import BoolArray, Float32Array, Float64Array, Int64Array, inline, kernel
 from bayesmill.kernel.lanes import add_scaled, dot_product, zeros
 from bayesmill.methods.auto.minimise import NEGLIGIBLE, dot, log_loss, minimise, sum_over_parts
-from bayesmill.methods.auto.views import COMPLEMENT_BY_IDF, NEIGHBOURS, PHRASES, SHARE_BY_IDF, VIEWS
 
-SHARPNESS = 0.8  # of the safe blend, when no document can be held out
-DAMPING = 0.05  # likewise
+DAMPING = 0.05  # when no document can be held out
 RIDGE = 0.3  # on views of unit spread
 SMALL_CLASS_RIDGE = 1000.0  # more of it, over the square of a class's documents
 SMALL_SAMPLE_RIDGE = 1e6  # and over the square of all the documents
 DAMPING_RIDGE = 2.0  # on its logarithm
-_SHARPNESSES = np.exp(np.arange(-8, 7) / 2)
-_GLANCE = 1 << 16  # documents times classes, where a rough figure will do
+_STEP_RANGE = -8, 6  # of the anchor's multiples, in halves of their logarithm
+_HINT_GAIN, _HINT_COST = 0.8, 3.0  # a hint must cut the loss to this share, and by this many nats more
+_DAMPING_BRAKE = 0.005
+_SUBSAMPLE = 1 << 16  # documents times classes, where a rough figure will do
 _GAIN = 1e-4  # of log loss for each document
-_STEPS = 40
+_STEPS = 60
 
 
-class Trials(NamedTuple):
+class HeldOutScores(NamedTuple):
     """Held-out documents. Their columns are the classes, or with very many of those a choice for each document."""
 
-    views: Array  # float32: documents by columns by VIEWS; the mean over the classes is 0
-    offsets: Array  # float32: documents by columns; the log prior
-    truths: Array  # int64: the right column
-    weights: Array  # float64
+    views: Float32Array  # documents by columns by views, in whole Lanes; the mean over the classes is 0
+    offsets: Float32Array  # documents by columns; the log prior
+    truths: Int64Array  # the right column
+    weights: Float64Array
 
-    def take(self, rows: slice) -> "Trials":
-        return Trials(*(np.ascontiguousarray(array[rows]) for array in self))
+    def take(self, rows: slice | BoolArray) -> "HeldOutScores":
+        return self._make(np.ascontiguousarray(array[rows]) for array in self)
 
 
 class Blend(NamedTuple):
-    shares: Array  # float32, for each view
+    shares: Float32Array  # for each view
     damping: float
 
     @classmethod
-    def safe(cls, classes: int) -> "Blend":
-        """Complement Naive Bayes on TF-IDF, which needs no tuning and is hard to beat on a few documents a class."""
-        shares = zeros(VIEWS)
-        shares[NEIGHBOURS] = 1
-        for base, strength in ((0, SHARPNESS), (PHRASES, SHARPNESS * 0.6)):
-            shares[base + COMPLEMENT_BY_IDF] = strength * math.sqrt(classes)  # which undoes the wider smoothing
-            shares[base + SHARE_BY_IDF] = strength * 0.7
-        return cls(shares, DAMPING)
-
-    @classmethod
-    def at(cls, point: Array) -> "Blend":
-        return cls(point[:VIEWS].astype(np.float32), math.exp(min(point[VIEWS], 10)))
+    def at(cls, point: Float64Array) -> "Blend":
+        return cls(point[:-1].astype(np.float32), math.exp(min(point[-1], 10)))
 
     def times(self, factor: float) -> "Blend":
         return Blend(self.shares * np.float32(factor), self.damping)
 
+    def plus(self, shares: Float32Array, factor: float) -> "Blend":
+        return Blend(self.shares + shares * np.float32(factor), self.damping)
+
     @property
-    def point(self) -> Array:
+    def point(self) -> Float64Array:
         return np.append(self.shares.astype(float), math.log(self.damping))
 
-    def evidence(self, trials: Trials) -> Array:
+    def evidence(self, held_out: HeldOutScores) -> Float32Array:
         """Blended and damped, for each document and column."""
-        evidence = np.empty_like(trials.offsets)
-        _blend_views(trials.views, self, evidence)
+        evidence = np.empty_like(held_out.offsets)
+        _blend_views(held_out.views, self, evidence)
         return evidence
 
 
-def fit_blend(trials: Trials, safe: Blend, class_size: float, jobs: int) -> Blend:
-    """`class_size` is how many documents the usual document's class has."""
-    glance = trials.take(slice(None, None, math.ceil(trials.offsets.size / _GLANCE)))
-    enlargement = trials.weights.sum() / glance.weights.sum()
-    # A search over positive multiples: however few the documents, they cannot turn the safe blend around.
-    sharpness = min(_SHARPNESSES, key=lambda s: enlargement * _loss(glance, safe.times(s))[0] + math.log(s) ** 2)
-    anchor, ridge = safe.times(sharpness).point, _ridge(glance, safe.times(sharpness), class_size, len(trials.truths))
+class Start(NamedTuple):
+    """Where a fit begins, and is held."""
 
-    def objective(point: Array) -> tuple[float, Array]:
-        blend, gap = Blend.at(point), point - anchor
-        loss, gradient = sum_over_parts(lambda rows: _loss(trials.take(rows), blend), len(trials.truths), jobs)
+    safe: Blend
+    hints: Sequence[Float32Array]  # other shares that may be added, where the safe ones leave much unexplained
+    class_size: float  # how many documents the usual document's class has
+
+
+def fit_blend(held_out: HeldOutScores, start: Start, jobs: int, guess: Blend | None = None) -> Blend:
+    """`guess` only saves time."""
+    subsample, scale = _subsample(held_out)
+    anchor = _anchor(subsample, scale, start)
+    ridge, count = _ridge(subsample, anchor, start.class_size, len(held_out.truths)), len(held_out.truths)
+
+    def objective(point: Float64Array) -> tuple[float, Float64Array]:
+        blend, gap = Blend.at(point), point - anchor.point
+        loss, gradient = sum_over_parts(lambda rows: _loss(held_out.take(rows), blend), count, jobs)
         return loss + dot(ridge * gap, gap), gradient + 2 * ridge * gap
 
-    point = anchor
-    for steps in (3, _STEPS):  # the curvature changes most in the first steps
-        inverse = np.linalg.inv(enlargement * _curvature(glance, Blend.at(point)) + np.diag(2 * ridge))
-        point = minimise(objective, point, functools.partial(_times, inverse), _GAIN * len(trials.truths), steps)
-    return Blend.at(point)
+    def solver(point: Float64Array) -> Callable[[Float64Array], Float64Array]:
+        curvature = scale * _curvature(subsample, Blend.at(point)) + np.diag(2 * ridge)
+        curvature[-1, -1] += _DAMPING_BRAKE * count  # a damping that has run off to 0 never comes back
+        return functools.partial(_times, np.asarray(np.linalg.inv(curvature), np.float64))
+
+    return Blend.at(minimise(objective, (guess or anchor).point, solver, _GAIN * count, _STEPS))
 
 
-def _ridge(trials: Trials, anchor: Blend, class_size: float, documents: int) -> Array:
+def _anchor(subsample: HeldOutScores, scale: float, start: Start) -> Blend:
+    """A search over positive multiples: however few the documents, they cannot turn the safe blend around."""
+
+    def cost(blend: Blend, multiple: float) -> float:
+        return scale * _loss(subsample, blend)[0] + math.log(multiple) ** 2
+
+    def best(blends: Callable[[float], Blend]) -> tuple[float, Blend]:
+        """The cost has one valley, so it is followed downhill."""
+        costs = functools.cache(lambda step: cost(blends(math.exp(step / 2)), math.exp(step / 2)))
+        step, direction = 0, 1 if costs(1) < costs(0) else -1
+        while _STEP_RANGE[0] <= step + direction <= _STEP_RANGE[1] and costs(step + direction) < costs(step):
+            step += direction
+        return costs(step), blends(math.exp(step / 2))
+
+    least, anchor = best(start.safe.times)
+    for hint in start.hints:
+        found, blend = best(functools.partial(anchor.plus, hint))
+        if found < _HINT_GAIN * least - _HINT_COST:
+            least, anchor = found, blend
+    return anchor
+
+
+def gain_of(held_out: HeldOutScores, blend: Blend, views: Sequence[int], class_size: float) -> float:
+    """By how much the loss would rise if the blend were fitted without these views: Wald's approximation."""
+    subsample, scale = _subsample(held_out)
+    ridge = _ridge(subsample, blend, class_size, len(held_out.truths))
+    covariance = np.linalg.inv(scale * _curvature(subsample, blend) + np.diag(2 * ridge))[np.ix_(views, views)]
+    shares = blend.point[list(views)]
+    return dot(shares, np.linalg.solve(covariance, shares)) / 2
+
+
+def log_loss_of(held_out: HeldOutScores, blend: Blend) -> float:
+    """Summed over the documents, from a subsample of them."""
+    subsample, scale = _subsample(held_out)
+    return scale * _loss(subsample, blend)[0]
+
+
+def _subsample(held_out: HeldOutScores) -> tuple[HeldOutScores, float]:
+    subsample = held_out.take(slice(None, None, math.ceil(held_out.offsets.size / _SUBSAMPLE)))
+    return subsample, held_out.weights.sum() / subsample.weights.sum()
+
+
+def _ridge(held_out: HeldOutScores, anchor: Blend, class_size: float, documents: int) -> Float64Array:
     """How firmly each parameter is held. In a small class, a held-out document takes much of the evidence with it."""
-    caution = SMALL_CLASS_RIDGE / max(class_size - 1, 1) ** 2 + SMALL_SAMPLE_RIDGE / documents**2
-    strength = np.square(anchor.evidence(trials)).mean(dtype=float) + 1e-9  # a faint anchor is easily tipped over
-    spread = np.square(trials.views).mean(axis=(0, 1), dtype=float)
-    return np.append((RIDGE + caution / strength) * (spread + 1e-6 * spread.max() + 1e-9), DAMPING_RIDGE)
+    extra_l2 = SMALL_CLASS_RIDGE / max(class_size - 1, 1) ** 2 + SMALL_SAMPLE_RIDGE / documents**2
+    strength = np.square(anchor.evidence(held_out)).mean(dtype=float) + 1e-9  # a faint anchor is easily tipped over
+    spread = np.square(held_out.views).mean(axis=(0, 1), dtype=float)
+    return np.append((RIDGE + extra_l2 / strength) * (spread + 1e-6 * spread.max() + 1e-9), DAMPING_RIDGE)
 
 
-def _times(matrix: Array, vector: Array) -> Array:
-    product: Array = (matrix * vector).sum(axis=1)
+def _times(matrix: Float64Array, vector: Float64Array) -> Float64Array:
+    product: Float64Array = (matrix * vector).sum(axis=1)
     return product
 
 
-def _loss(trials: Trials, blend: Blend) -> tuple[float, Array]:
-    gradient, columns = np.zeros(VIEWS + 1), trials.offsets.shape[1]
-    return _add_gradient(trials, blend, zeros(columns), zeros(columns), zeros(VIEWS), gradient), gradient
+def _loss(held_out: HeldOutScores, blend: Blend) -> tuple[float, Float64Array]:
+    _, columns, views = held_out.views.shape
+    gradient = np.zeros(views + 1)
+    return _add_gradient(held_out, blend, zeros(columns), zeros(columns), zeros(views), gradient), gradient
 
 
-def _curvature(trials: Trials, blend: Blend) -> Array:
+def _curvature(held_out: HeldOutScores, blend: Blend) -> Float64Array:
     """Gauss and Newton's stand-in for the Hessian."""
-    curvature, columns = np.zeros((VIEWS + 1, VIEWS + 1)), trials.offsets.shape[1]
-    _add_curvature(trials, blend, zeros(columns), zeros(columns), np.empty((columns + 1, VIEWS + 1)), curvature)
+    _, columns, views = held_out.views.shape
+    curvature = np.zeros((views + 1, views + 1))
+    _add_curvature(held_out, blend, zeros(columns), zeros(columns), np.empty((columns + 1, views + 1)), curvature)
     return curvature
 
 
 @inline
-def _blend_document(views: Array, blend: Blend, evidence: Array) -> tuple[int, float]:
+def _blend_document(views: Float32Array, blend: Blend, evidence: Float32Array) -> tuple[int, float]:
     """Returns the leading column, and the factor by which the evidence was damped."""
-    best = 0
+    best, count = 0, len(blend.shares)
     for column in range(len(evidence)):
-        evidence[column] = dot_product(views, VIEWS * column, blend.shares, 0, VIEWS)
+        evidence[column] = dot_product(views, count * column, blend.shares, 0, count)
         best = column if evidence[column] > evidence[best] else best
     factor = 1 / (1 + blend.damping * max(evidence[best], 0.0))
     for column in range(len(evidence)):
@@ -130,60 +175,72 @@ def _blend_document(views: Array, blend: Blend, evidence: Array) -> tuple[int, f
 
 
 @inline
-def _try(trials: Trials, document: int, evidence: Array, probabilities: Array) -> float:
+def _try(held_out: HeldOutScores, document: int, evidence: Float32Array, probabilities: Float32Array) -> float:
     for column in range(len(evidence)):
-        probabilities[column] = evidence[column] + trials.offsets[document, column]
-    return log_loss(probabilities, trials.truths[document])
+        probabilities[column] = evidence[column] + held_out.offsets[document, column]
+    return log_loss(probabilities, held_out.truths[document])
 
 
 @kernel
-def _blend_views(views: Array, blend: Blend, evidence: Array) -> None:
+def _blend_views(views: Float32Array, blend: Blend, evidence: Float32Array) -> None:
     for document in range(len(views)):
         _blend_document(views[document], blend, evidence[document])
 
 
 @kernel
-def _add_gradient(trials: Trials, blend: Blend, evidence: Array, errors: Array, own: Array, gradient: Array) -> float:
-    loss = 0.0
-    for document in range(len(trials.truths)):
-        views, truth, weight = trials.views[document], trials.truths[document], trials.weights[document]
+def _add_gradient(
+    held_out: HeldOutScores,
+    blend: Blend,
+    evidence: Float32Array,
+    errors: Float32Array,
+    own: Float32Array,
+    gradient: Float64Array,
+) -> float:
+    loss, count = 0.0, len(blend.shares)
+    for document in range(len(held_out.truths)):
+        views, truth, weight = held_out.views[document], held_out.truths[document], held_out.weights[document]
         best, factor = _blend_document(views, blend, evidence)
-        loss += weight * _try(trials, document, evidence, errors)
+        loss += weight * _try(held_out, document, evidence, errors)
         errors[truth] -= 1
         excess = 0.0  # how the loss grows with the scale of the evidence
         for column in range(len(errors)):
             if abs(errors[column]) > NEGLIGIBLE:
-                add_scaled(own, 0, views, VIEWS * column, VIEWS, errors[column])
+                add_scaled(own, 0, views, count * column, count, errors[column])
                 excess += errors[column] * evidence[column]
-        for view in range(VIEWS):
+        for view in range(count):
             gradient[view] += weight * factor * (own[view] - excess * blend.damping * views[best, view])
             own[view] = 0
-        gradient[VIEWS] -= weight * excess * (1 - factor)
+        gradient[count] -= weight * excess * (1 - factor)
     return loss
 
 
 @kernel
 def _add_curvature(
-    trials: Trials, blend: Blend, evidence: Array, probabilities: Array, slopes: Array, curvature: Array
+    held_out: HeldOutScores,
+    blend: Blend,
+    evidence: Float32Array,
+    probabilities: Float32Array,
+    slopes: Float64Array,
+    curvature: Float64Array,
 ) -> None:
     """The covariance, under each document's probabilities, of how its scores change with the parameters."""
-    mean, size = slopes[len(evidence)], len(curvature)
-    for document in range(len(trials.truths)):
-        views = trials.views[document]
+    mean, size, count = slopes[len(evidence)], len(curvature), len(blend.shares)
+    for document in range(len(held_out.truths)):
+        views = held_out.views[document]
         best, factor = _blend_document(views, blend, evidence)
-        _try(trials, document, evidence, probabilities)
+        _try(held_out, document, evidence, probabilities)
         for index in range(size):
             mean[index] = 0
         for column in range(len(evidence)):
             own = slopes[column]
-            for view in range(VIEWS):
+            for view in range(count):
                 own[view] = factor * (views[column, view] - evidence[column] * blend.damping * views[best, view])
-            own[VIEWS] = -evidence[column] * (1 - factor)
+            own[count] = -evidence[column] * (1 - factor)
             for index in range(size):
                 mean[index] += probabilities[column] * own[index]
         for column in range(len(evidence)):
             if probabilities[column] > 0.1 / len(evidence):
-                own, weight = slopes[column], trials.weights[document] * probabilities[column]
+                own, weight = slopes[column], held_out.weights[document] * probabilities[column]
                 for index in range(size):
                     row, scale = curvature[index], weight * (own[index] - mean[index])
                     for other in range(size):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayesmill.kernel import Array, kernel
+from bayesmill.kernel import Float32Array, Float64Array, Int64Array, kernel
 from bayesmill.kernel.lanes import add_scaled, dot_product, padded, zeros
-from bayesmill.methods.auto.blend import Trials
+from bayesmill.methods.auto.blend import HeldOutScores
 from bayesmill.methods.auto.minimise import NEGLIGIBLE, dot, log_loss, minimise, sum_over_parts
 
 RIDGE = 100.0
@@ -13,43 +13,50 @@ _GAIN = 3e-4  # of log loss for each document
 _STEPS = 15
 
 
-def fit_correction(trials: Trials, evidence: Array, jobs: int) -> Array:
+def fit_correction(held_out: HeldOutScores, evidence: Float32Array, jobs: int) -> Float64Array:
     """The matrix that a row of evidence is multiplied by."""
     count, classes = evidence.shape
-    inputs, scores = zeros(count, padded(classes)), evidence + trials.offsets
+    inputs, scores = zeros(count, padded(classes)), evidence + held_out.offsets
     ridge = RIDGE + RIDGE_PER_LOAD * classes**2 / count
     inputs[:, :classes] = evidence
 
-    def derivatives(shift: Array, curvature: bool) -> tuple[float, Array]:
+    def derivatives(shift: Float64Array, curvature: bool) -> tuple[float, Float64Array]:
         narrow = shift.astype(np.float32)
 
-        def of_part(rows: slice) -> tuple[float, Array]:
-            sums, own = np.zeros_like(narrow), (inputs[rows], scores[rows], trials.truths[rows], trials.weights[rows])
+        def of_part(rows: slice) -> tuple[float, Float64Array]:
+            sums, own = (
+                np.zeros_like(narrow),
+                (inputs[rows], scores[rows], held_out.truths[rows], held_out.weights[rows]),
+            )
             return _add_derivatives(*own, narrow, curvature, zeros(classes), sums), sums.astype(float)
 
         return sum_over_parts(of_part, count, jobs)
 
-    def objective(shift: Array) -> tuple[float, Array]:
+    def objective(shift: Float64Array) -> tuple[float, Float64Array]:
         loss, gradient = derivatives(shift, False)
         return loss + ridge * dot(shift, shift), gradient + 2 * ridge * shift
 
     start = np.zeros((classes, inputs.shape[1]))
     diagonal = derivatives(start, True)[1] + 2 * ridge
-    shift = minimise(objective, start, lambda gradient: gradient / diagonal, _GAIN * count, _STEPS)[:, :classes].T
-    matrix: Array = np.eye(classes) + shift - shift.mean(axis=0)  # the shift was fitted on evidence with a mean of 0
+    shift = minimise(objective, start, lambda _: lambda gradient: gradient / diagonal, _GAIN * count, _STEPS)[
+        :, :classes
+    ].T
+    matrix: Float64Array = (
+        np.eye(classes) + shift - shift.mean(axis=0)
+    )  # the shift was fitted on evidence with a mean of 0
     return matrix
 
 
 @kernel
 def _add_derivatives(
-    inputs: Array,
-    scores: Array,
-    truths: Array,
-    weights: Array,
-    shift: Array,
+    inputs: Float32Array,
+    scores: Float32Array,
+    truths: Int64Array,
+    weights: Float64Array,
+    shift: Float32Array,
     curvature: bool,
-    probabilities: Array,
-    sums: Array,
+    probabilities: Float32Array,
+    sums: Float32Array,
 ) -> float:
     """Returns the loss, and adds up its gradient or, with `curvature`, the diagonal of its Hessian."""
     loss, width = 0.0, inputs.shape[1]

@@ -1,82 +1,99 @@
 """The sample as sparse vectors, each with what has to leave the counts for it to be a text they never saw."""
 
-import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.strings import concatenate
 from bayesmill.counts import UNIT, Counts, sparse
-from bayesmill.features import Extractor, Norm, Vocabulary, projected
-from bayesmill.kernel import Array, inline, kernel, mix
-from bayesmill.methods.auto.groups import find_groups, signatures
+from bayesmill.features import Extractor, Run, Vocabulary, projected
+from bayesmill.kernel import (
+    Array,
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    Int32Array,
+    Int64Array,
+    UInt32Array,
+    UInt64Array,
+    inline,
+    kernel,
+)
+from bayesmill.methods.auto.giveaways import Finding, Signatures, even_lengths
+from bayesmill.methods.auto.groups import find_groups, min_hashes
+from bayesmill.methods.auto.snippets import median, snippets, usual_snippets
 from bayesmill.methods.fitting import Fitting
-from bayesmill.threads import in_order
+from bayesmill.text.stretches import Stretch
 
-SNIPPET_EVERY = 8  # one document in this many also gives a snippet
-SNIPPET_BYTES = 32  # or 2, 4 or 8 times as many, and at most half of the text
 FLOOR = 64.0  # under the norm's root, some seven words' worth: a text of one word is not stretched to unit length
-_PART_BYTES = 1 << 19
-_SPACE = 32
 
 
 class Documents(NamedTuple):
     """Document d has the items from `starts[d]` up to `starts[d + 1]`, one for each feature that the counts have.
 
-    Near-copies form a group, which leaves the counts together. A snippet is in the group of the text it was cut from.
+    Near-copies form a group, which leaves the counts together. What was cut from a text is in its group.
     """
 
-    starts: Array  # int64
-    labels: Array  # int64
-    copies: Array  # int64: how often it was counted; 0 for a snippet
-    counted: Array  # float64: times its values, the mass that its copies added
-    scales: Array  # float64: times its values, what a model would score
-    groups: Array  # int64: the group's first document
-    next_member: Array  # int64: a ring through the group
+    starts: Int64Array
+    labels: Int64Array
+    copies: Int64Array  # how often it was counted; 0 if it was cut from another text
+    counted: Float64Array  # times its values, the mass that its copies added
+    scales: Float64Array  # times its values, what a model would score
+    groups: Int64Array  # the group's first document
+    next_member: Int64Array  # a ring through the group
 
-    rows: Array  # uint32
-    values: Array  # float32
-    is_phrase: Array  # bool
-    frequency: Array  # float32: documents outside the group that have the feature; 0 when it would be unknown
-    owners: Array  # int32: the item's document
-    next_item: Array  # int32: a ring through the group's items of this feature
+    rows: UInt32Array
+    values: Float32Array
+    is_phrase: BoolArray
+    frequency: Float32Array  # documents outside the group that have the feature; 0 when it would be unknown
+    owners: Int32Array  # the item's document
+    next_item: Int32Array  # a ring through the group's items of this feature
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    documents: Documents
-    weights: Array  # each document's say in a fit, 1 on average; 0 for a group's further members
-    class_weights: Array  # summed over whole texts; a class with none counts as the lightest
-    redundancy: int  # how many times the usual text was counted
+class TuningSet:
+    """The sampled texts; then snippets of some, and those that have a give-away without it."""
 
-    @property
-    def is_snippet(self) -> Array:
-        snippets: Array = self.documents.copies == 0
-        return snippets
+    documents: Documents
+    texts: Strings
+    is_snippet: BoolArray
+    weights: Float64Array  # each document's say in a fit, 1 on average; 0 for a group's further members
+    sample_weights: Float64Array  # as the user gave them
+    pair_copies: Float64Array  # how often its group was counted with its label
+    leaves_some: BoolArray  # whether its class has a text outside its group
+    class_weights: Float64Array  # summed over whole texts; a class with none counts as the lightest
+    class_mass: Float64Array  # that of the counts, less what signatures added
+    redundancy: int  # how many times the usual text was counted
+    giveaways: list[Finding]
 
 
 class _Vectors(NamedTuple):
-    sizes: Array
-    lengths: Array  # Euclidean, over all features, known or not
-    minima: Array
-    rows: Array
-    values: Array
-    is_phrase: Array
-    frequency: Array
+    sizes: Int64Array
+    lengths: Float64Array  # Euclidean, over all features, known or not
+    minima: UInt32Array
+    rows: UInt32Array
+    values: Float32Array
+    is_phrase: BoolArray
+    frequency: Float32Array
 
 
-def hold_out(counts: Counts, fitting: Fitting) -> HeldOut:
-    """The sample must not be empty."""
-    items, size = counts.sample.items, len(counts.sample)
-    parents = np.arange(SNIPPET_EVERY - 1, size, SNIPPET_EVERY)
-    sources = np.concatenate([np.arange(size), parents])
+def tuning_set(counts: Counts, fitting: Fitting) -> TuningSet:
+    items, size, whole, classes = counts.sample.items, len(counts.sample), counts.sample.texts, len(counts.labels)
+    signatures = Signatures.of(counts)
+    signed, unsigned, named = signatures.cut_out(counts, fitting)
+    long, sizes, uneven = even_lengths(counts)
+    parents, usual_sizes = usual_snippets(whole)
+    parts = snippets(whole, np.append(long, parents), np.append(sizes, usual_sizes))
+    texts = Strings(whole.data, np.append(whole.starts, parts.starts), np.append(whole.ends, parts.ends))
+    texts = concatenate([texts, unsigned]) if len(signed) else texts
+    sources = np.concatenate([np.arange(size), long, parents, signed])
     is_whole = np.arange(len(sources)) < size
     copies, labels = items["copies"][sources] * is_whole, counts.sample.classes(counts.labels)[sources]
-    vectors = _read(_with_snippets(counts.sample.texts, parents), copies, items["hash"][sources], counts, fitting)
+    vectors = _read(texts, copies, items["hash"][sources], counts, fitting)
 
     groups = find_groups(vectors.minima[:size])[sources]
-    item_count = len(vectors.rows)
     documents = Documents(
         starts=np.concatenate([[0], np.cumsum(vectors.sizes)]),
         labels=labels,
@@ -90,85 +107,71 @@ def hold_out(counts: Counts, fitting: Fitting) -> HeldOut:
         is_phrase=vectors.is_phrase,
         frequency=vectors.frequency,
         owners=np.repeat(np.arange(len(sources), dtype=np.int32), vectors.sizes),
-        next_item=np.arange(item_count, dtype=np.int32),
+        next_item=np.arange(len(vectors.rows), dtype=np.int32),
     )
     squares, least = np.empty(len(sources)), max(fitting.options.min_count, counts.budget_threshold)
     _leave_out(documents, least, np.full(len(counts.keys), -1, np.int32), np.empty(len(counts.keys), np.int64), squares)
-
-    weights, group_copies = _weights(items, groups[:size] * len(counts.labels) + labels[:size], groups[:size])
     documents.scales[:] = 1 / np.sqrt(squares + FLOOR)
-    class_weights = np.bincount(labels[:size], weights, len(counts.labels))
-    class_weights = np.maximum(class_weights, class_weights[class_weights > 0].min(initial=size))
-    return HeldOut(documents, weights[sources], class_weights, int(median(group_copies)))
+
+    weights, pair_copies, group_copies = _weights(items, groups[:size] * classes + labels[:size], groups[:size])
+    class_weights = np.bincount(labels[:size], weights, classes)
+    return TuningSet(
+        documents=documents,
+        texts=texts,
+        is_snippet=np.repeat([False, True, False], [size + len(long), len(parents), len(signed)]),
+        weights=weights[sources],
+        sample_weights=(items["weight"] / items["copies"] / UNIT)[sources],
+        pair_copies=pair_copies[sources],
+        leaves_some=pair_copies[sources] < counts.class_documents[labels],
+        class_weights=np.maximum(class_weights, class_weights[class_weights > 0].min(initial=size + 1)),
+        class_mass=np.maximum(counts.class_mass - signatures.class_mass / UNIT, counts.class_mass / 10),
+        redundancy=int(median(group_copies)),
+        giveaways=[*named, *uneven],
+    )
 
 
-def median(values: Array) -> float:
-    """The lower one; 1 for no values."""
-    return float(np.sort(values)[(len(values) - 1) // 2]) if len(values) else 1.0
-
-
-def _weights(items: Array, pairs: Array, groups: Array) -> tuple[Array, Array]:
-    """Each (group, label) pair's share of its group, given to its first document; and each group's copies."""
+def _weights(items: Array, pairs: Int64Array, groups: Int64Array) -> tuple[Float64Array, Float64Array, Int64Array]:
+    """Each (group, label) pair's share of its group, given to its first document; its copies; and each group's."""
     _, firsts, places = np.unique(pairs, return_index=True, return_inverse=True)
-    group_copies, weights = np.bincount(groups, items["copies"]), np.zeros(len(items))
+    group_copies, weights = np.bincount(groups, items["copies"]).astype(np.int64), np.zeros(len(items))
     weights[firsts] = np.bincount(places, items["weight"]) / UNIT / group_copies[groups[firsts]]
-    return weights * (np.count_nonzero(weights) / (weights.sum() or 1)), group_copies[group_copies > 0]
+    weights *= np.count_nonzero(weights) / (weights.sum() or 1)
+    return weights, np.bincount(places, items["copies"]).astype(float)[places], group_copies[group_copies > 0]
 
 
-def _rings(groups: Array) -> Array:
+def _rings(groups: Int64Array) -> Int64Array:
     order, following = np.argsort(groups, kind="stable"), np.empty_like(groups)
     successors = np.roll(order, -1)
     following[order] = np.where(groups[successors] == groups[order], successors, groups[order])
     return following
 
 
-def _with_snippets(texts: Strings, parents: Array) -> Strings:
-    """Snippets keep a fit from leaning on length or on boilerplate, which later texts may not have."""
-    starts, ends = texts.starts[parents], texts.ends[parents]
-    dice = (mix(parents.astype(np.uint64)) >> np.uint64(1)).astype(np.int64)
-    sizes = np.minimum(SNIPPET_BYTES << dice % 4, (ends - starts) // 2)
-    cut_starts = starts + dice // 4 % (ends - starts - sizes + 1)
-    cut_ends = cut_starts + sizes
-    _widen_to_tokens(texts.data, starts, ends, cut_starts, cut_ends)
-    return Strings(texts.data, np.concatenate([texts.starts, cut_starts]), np.concatenate([texts.ends, cut_ends]))
+def _read(texts: Strings, copies: Int64Array, hashes: UInt64Array, counts: Counts, fitting: Fitting) -> _Vectors:
+    vocabulary, document_frequency, phrases = Vocabulary.of(counts.keys), counts.document_frequency, counts.is_phrase
+
+    def read(run: Run, _texts: Strings, own: slice) -> _Vectors:
+        bag_starts, known = run.bags.starts, projected(run, vocabulary)
+        lengths = np.sqrt(sparse.row_sums(bag_starts, np.square(run.bags.values[: bag_starts[-1]])))
+        rows, values = known.rows[: known.starts[-1]], known.values[: known.starts[-1]].astype(np.float32)
+        frequency = document_frequency.take(rows).astype(np.float32)
+        minima = min_hashes(run, known, frequency, copies[own], hashes[own], counts.total_documents)
+        return _Vectors(np.diff(known.starts), lengths, minima, rows, values, phrases.take(rows), frequency)
+
+    extractor, nothing = sample_extractor(fitting), Strings.of([])
+    found = extractor.map_runs([texts], read, fitting.jobs)
+    found = found or [read(extractor.run(nothing, Stretch.whole(nothing)), nothing, slice(0))]
+    return _Vectors(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _read(texts: Strings, copies: Array, hashes: Array, counts: Counts, fitting: Fitting) -> _Vectors:
-    vocabulary, document_frequency = Vocabulary.of(counts.keys), counts.document_frequency
-    analyzer, weighting = fitting.plan.analyzer.unfiltered, fitting.plan.weighting._replace(unit_length=False)
-    corpus_size, phrases = int(counts.class_documents.sum()), counts.is_phrase
-
-    def read_part(part: Array) -> list[_Vectors]:
-        found = []
-        for run in Extractor.of(analyzer, weighting).runs(texts.take(part)):
-            bag_starts, known, own = run.bags.starts[: len(run) + 1], projected(run, vocabulary, Norm()), part[run.rows]
-            lengths = np.sqrt(sparse.row_sums(bag_starts, np.square(run.bags.values[: bag_starts[-1]])))
-            rows, values = known.rows[: known.starts[-1]], known.values[: known.starts[-1]]
-            frequency = document_frequency.take(rows).astype(np.float32)
-            minima = signatures(run, known, frequency, copies[own], hashes[own], corpus_size)
-            is_phrase = phrases.take(rows)
-            sizes = np.diff(known.starts)
-            found.append(_Vectors(sizes, lengths, minima, rows, values.astype(np.float32), is_phrase, frequency))
-            del run  # the next run then takes its memory
-        return found
-
-    part_of = np.cumsum(texts.ends - texts.starts) // _PART_BYTES
-    parts = np.split(np.arange(len(texts)), np.flatnonzero(np.diff(part_of)) + 1)
-    results = in_order((functools.partial(read_part, part) for part in parts), fitting.jobs)
-    return _Vectors(*map(np.concatenate, zip(*(vectors for found in results for vectors in found), strict=True)))
+def sample_extractor(fitting: Fitting) -> Extractor:
+    """For sampled texts, which are tokens already. It weighs them as a model will, before the norm."""
+    return Extractor.of(fitting.plan.analyzer.unfiltered, fitting.plan.weighting._replace(unit_length=False))
 
 
 @kernel
-def _widen_to_tokens(data: Array, starts: Array, ends: Array, cut_starts: Array, cut_ends: Array) -> None:
-    for text in range(len(starts)):
-        while cut_starts[text] > starts[text] and data[cut_starts[text] - 1] != _SPACE:
-            cut_starts[text] -= 1
-        while cut_ends[text] < ends[text] and data[cut_ends[text]] != _SPACE:
-            cut_ends[text] += 1
-
-
-@kernel
-def _leave_out(documents: Documents, least: int, first_item: Array, leaving: Array, squares: Array) -> None:
+def _leave_out(
+    documents: Documents, least: int, first_item: Int32Array, leaving: Int64Array, squares: Float64Array
+) -> None:
     """Link each group's items by feature, take its copies from their frequencies, and sum the known squares."""
     for leader in range(len(squares)):
         if documents.groups[leader] != leader:
@@ -191,7 +194,7 @@ def _leave_out(documents: Documents, least: int, first_item: Array, leaving: Arr
 
 
 @inline
-def _link_items(documents: Documents, leader: int, first_item: Array, leaving: Array) -> None:
+def _link_items(documents: Documents, leader: int, first_item: Int32Array, leaving: Int64Array) -> None:
     member = leader
     while True:
         for item in range(documents.starts[member], documents.starts[member + 1]):

@@ -4,33 +4,37 @@ import numpy as np
 
 from bayesmill.counts.sampler import has_digit
 from bayesmill.features import Bags, Projection, Run
-from bayesmill.kernel import Array, kernel, mix
+from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UInt32Array, UInt64Array, kernel, mix
 from bayesmill.text import Tokens
 
 _HASHES = 32
 _BAND = 4  # hashes that must all agree for two documents to be compared
 _NEAR = 24  # hashes that agree between near-copies: they share about three features in four
 _LARGEST_GROUP = 32  # more texts than this that differ in known words are a template, filled in with real content
+_FEW_FEATURES = 6
 _ID_SHARE = 0.001  # of the corpus
 _BOILERPLATE_SHARE = 0.25
 _MULTIPLIERS = (mix(np.arange(1, _HASHES + 1, dtype=np.uint64)) | np.uint64(1)).astype(np.uint32)
 
 
-def signatures(run: Run, known: Projection, frequency: Array, copies: Array, hashes: Array, corpus_size: int) -> Array:
+def min_hashes(
+    run: Run, known: Projection, frequency: Float32Array, copies: Int64Array, hashes: UInt64Array, corpus_size: int
+) -> UInt32Array:
     """MinHashes of the features that tell documents apart.
 
     Ids do not: no other text has them, or they have a digit and are rare. Nor does what much of the corpus has.
+    But in a very short text, a word that no other text has is content.
     """
     bounds = max(int(_ID_SHARE * corpus_size), _LARGEST_GROUP), int(_BOILERPLATE_SHARE * corpus_size)
     telling = np.empty(len(frequency), bool)
     _mark_telling(run.tokens, run.bags, known, frequency, copies, *bounds, telling)
     # A document with no telling feature keeps these, and any feature's hashes are smaller.
-    minima: Array = (hashes[:, None] * _MULTIPLIERS >> np.uint64(32)).astype(np.uint32) | np.uint32(1 << 31)
+    minima: UInt32Array = (hashes[:, None] * _MULTIPLIERS >> np.uint64(32)).astype(np.uint32) | np.uint32(1 << 31)
     _sign(known, telling, _MULTIPLIERS, minima)
     return minima
 
 
-def find_groups(minima: Array) -> Array:
+def find_groups(minima: UInt32Array) -> Int64Array:
     """For each document, the first document of its group."""
     near = _gather(minima, _BAND, _NEAR)
     templated = np.bincount(near)[near] > _LARGEST_GROUP
@@ -39,7 +43,7 @@ def find_groups(minima: Array) -> Array:
     return near
 
 
-def _gather(minima: Array, band: int, agreement: int) -> Array:
+def _gather(minima: UInt32Array, band: int, agreement: int) -> Int64Array:
     leaders = np.empty(len(minima), np.int64)
     slots = np.full((_HASHES // band, 4 << len(minima).bit_length()), -1, np.int32)
     _follow_leaders(minima, band, agreement, slots, np.empty(len(slots), np.int64), leaders)
@@ -51,22 +55,27 @@ def _mark_telling(
     tokens: Tokens,
     bags: Bags,
     known: Projection,
-    frequency: Array,
-    copies: Array,
+    frequency: Float32Array,
+    copies: Int64Array,
     rare: int,
     common: int,
-    telling: Array,
+    telling: BoolArray,
 ) -> None:
     for document in range(len(copies)):
-        for item in range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1])):
-            entry, count = known.entries[item], frequency[item]
-            first = int(np.int64(bags.first[entry]))
-            is_id = (count <= rare) & (has_digit(tokens, first) | has_digit(tokens, first + bags.order[entry] - 1))
-            telling[item] = (count > copies[document]) & (count <= common) & (not is_id)
+        for least in (copies[document], 0):
+            found = 0
+            for item in range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1])):
+                entry, count = known.entries[item], frequency[item]
+                first = int(np.int64(bags.first[entry]))
+                is_id = (count <= rare) & (has_digit(tokens, first) | has_digit(tokens, first + bags.order[entry] - 1))
+                telling[item] = (count > least) & (count <= common) & (not is_id)
+                found += telling[item]
+            if found >= _FEW_FEATURES:
+                break
 
 
 @kernel
-def _sign(known: Projection, telling: Array, multipliers: Array, minima: Array) -> None:
+def _sign(known: Projection, telling: BoolArray, multipliers: UInt32Array, minima: UInt32Array) -> None:
     for document in range(len(minima)):
         own = minima[document]
         for item in range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1])):
@@ -77,7 +86,9 @@ def _sign(known: Projection, telling: Array, multipliers: Array, minima: Array) 
 
 
 @kernel
-def _follow_leaders(minima: Array, band: int, agreement: int, slots: Array, places: Array, leaders: Array) -> None:
+def _follow_leaders(
+    minima: UInt32Array, band: int, agreement: int, slots: Int32Array, places: Int64Array, leaders: Int64Array
+) -> None:
     """Documents join a leader, never a follower, so that a chain of small changes does not become one group."""
     mask = slots.shape[1] - 1
     for document in range(len(minima)):

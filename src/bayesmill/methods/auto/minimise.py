@@ -10,21 +10,28 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesmill.kernel import Array, inline
+from bayesmill.kernel import Float32Array, Float64Array, inline
 from bayesmill.threads import in_order
 
-Objective = Callable[[Array], tuple[float, Array]]
+Objective = Callable[[Float64Array], tuple[float, Float64Array]]
+Solve = Callable[[Float64Array], Float64Array]
 NEGLIGIBLE = 1e-4  # a probability this close to the truth adds nothing to a gradient
 _MEMORY = 10
 _SHORTEST_STEP = 1e-4
 _PARTS = 4
+_STALE = 0.9  # once the loss has fallen to this share, the Hessian is guessed anew
 
 
-def minimise(objective: Objective, start: Array, solve: Callable[[Array], Array], gain: float, steps: int) -> Array:
-    """Stops when a step gains less than `gain`. `solve` divides by a guess at the Hessian."""
-    point, (value, gradient) = start, objective(start)
-    history: list[tuple[Array, Array]] = []
+def minimise(
+    objective: Objective, start: Float64Array, solver: Callable[[Float64Array], Solve], gain: float, steps: int
+) -> Float64Array:
+    """Stops when two steps in a row gain less than `gain`. `solver` guesses the Hessian at a point, to divide by."""
+    point, (value, gradient), solve = start, objective(start), solver(start)
+    history: list[tuple[Float64Array, Float64Array]] = []
+    guessed_at, was_small = value, False
     for _ in range(steps):
+        if value < _STALE * guessed_at:
+            history, solve, guessed_at = [], solver(point), value
         direction, length = _direction(gradient, history[-_MEMORY:], solve), 1.0
         while True:
             new_value, new_gradient = objective(point - length * direction)
@@ -33,19 +40,23 @@ def minimise(objective: Objective, start: Array, solve: Callable[[Array], Array]
             length /= 4
             if length < _SHORTEST_STEP:
                 return point
-        move, change, gained = -length * direction, new_gradient - gradient, value - new_value
+        move, change, is_small = -length * direction, new_gradient - gradient, value - new_value < gain
         point, value, gradient = point + move, new_value, new_gradient
-        if gained < gain or dot(move, change) <= 0:
+        if is_small and was_small:
             break
-        history.append((move, change))
+        was_small = is_small
+        if dot(move, change) > 0:
+            history.append((move, change))
     return point
 
 
-def dot(left: Array, right: Array) -> float:
+def dot(left: Float64Array, right: Float64Array) -> float:
     return float((left * right).sum())
 
 
-def sum_over_parts(function: Callable[[slice], tuple[float, Array]], size: int, jobs: int) -> tuple[float, Array]:
+def sum_over_parts(
+    function: Callable[[slice], tuple[float, Float64Array]], size: int, jobs: int
+) -> tuple[float, Float64Array]:
     """The parts are the same for any number of threads, and so the sums are too."""
     calls = (functools.partial(function, slice(size * i // _PARTS, size * (i + 1) // _PARTS)) for i in range(_PARTS))
     losses, gradients = zip(*in_order(calls, jobs), strict=True)
@@ -53,7 +64,7 @@ def sum_over_parts(function: Callable[[slice], tuple[float, Array]], size: int, 
 
 
 @inline
-def log_loss(scores: Array, truth: int) -> float:
+def log_loss(scores: Float32Array, truth: int) -> float:
     """Also turns the scores into probabilities."""
     top = scores[0]
     for label in range(len(scores)):
@@ -68,7 +79,11 @@ def log_loss(scores: Array, truth: int) -> float:
     return float(loss + math.log(mass))
 
 
-def _direction(gradient: Array, history: list[tuple[Array, Array]], solve: Callable[[Array], Array]) -> Array:
+def _direction(
+    gradient: Float64Array,
+    history: list[tuple[Float64Array, Float64Array]],
+    solve: Solve,
+) -> Float64Array:
     direction, shares = gradient, []
     for move, change in reversed(history):
         shares.append(dot(move, direction) / dot(move, change))

@@ -6,7 +6,8 @@ to get the same from an average text. That keeps a class whose few documents hap
 everywhere, and needs no texts: vector files are sorted by frequency, so Zipf's law says what an average text holds.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -14,12 +15,14 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings, take_rows
 from bayesmill.counts import UNIT, Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
-from bayesmill.kernel import Array
+from bayesmill.kernel import Array, Float32Array, Int64Array
 from bayesmill.methods.auto.documents import Documents
+from bayesmill.methods.auto.draft import Draft
 from bayesmill.methods.embedding.borrowing import LentMatrix, borrow, stack
 from bayesmill.methods.embedding.neighbours import Lenders, Links
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import WeightTable
+from bayesmill.threads import slices
 
 NEIGHBOURS = 20
 LEAST_SIMILARITY = 0.2
@@ -30,6 +33,7 @@ BORROWER_DOUBT = 1.5  # the same for a word's sum, in what the average word gets
 LEAST_SHARE = 1 / 64  # which bounds a word's cells, however many classes there are
 STRENGTH = 8.0  # over the root of the classes: what makes 1 a sound share of the safe blend
 ZIPF_OFFSET = 100
+_DOCUMENTS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,13 @@ class NeighbourView:
     to_rate: Array  # these three are factors for each class
     before: Array
     after: Array
-    class_documents: Array
+    counts: Counts
+    documents: Documents
+    hint: None = None
+    optional: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, counts: Counts, fitting: Fitting) -> Self:
+    def of(cls, counts: Counts, fitting: Fitting, documents: Documents) -> Self:
         classes = len(counts.labels)
         lenders = Lenders.among(np.arange(len(counts.keys)), counts, fitting.vectors, _lender_count)
         blocks, parts = zip(*lenders.link(LEAST_SIMILARITY, NEIGHBOURS, fitting.jobs), strict=True)
@@ -67,8 +74,22 @@ class NeighbourView:
         before = _levelling(sums, zipf, classes)
         evidence = _telling(sums.scaled(before), BORROWER_DOUBT * classes, classes)
         after = _levelling(evidence, zipf, classes) * STRENGTH / np.sqrt(classes)
-        tables = word_of_row, lender_of_row, rates, offers, to_rate, before, after, counts.class_documents
+        tables = word_of_row, lender_of_row, rates, offers, to_rate, before, after, counts, documents
         return cls(keys, names, links, evidence.scaled(after), lenders.coverage, *tables)
+
+    @property
+    def safe_shares(self) -> Float32Array:
+        return np.ones(1, np.float32)
+
+    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
+        for rows in slices(len(chosen), _DOCUMENTS_AT_ONCE):
+            scores[rows, :, first] = self.held_out(self.documents, chosen[rows])
+
+    def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
+        """The table must still have the counts' cells alone."""
+        found = {"vector_coverage": round(self.coverage, 4), "neighbour_weight": round(float(shares[0]), 4)}
+        table = self._added(self.counts, draft.table.matrix.values, float(shares[0]))
+        return replace(draft, table=table, findings={**draft.findings, **found})
 
     def held_out(self, documents: Documents, chosen: Array) -> Array:
         """Each chosen document's score for each class, with its group taken out of every lender's counts."""
@@ -87,13 +108,10 @@ class NeighbourView:
         scores = np.bincount(evidence.for_cells(places * classes) + evidence.classes, values, len(chosen) * classes)
         scores = scores.reshape(-1, classes) * self.after
         # Without the document, its class would have been levelled from that much less.
-        labels, sizes = documents.labels[chosen], self.class_documents[documents.labels[chosen]]
+        labels, sizes = documents.labels[chosen], self.counts.class_documents[documents.labels[chosen]]
         scores[np.arange(len(chosen)), labels] *= sizes / (sizes - documents.copies[chosen])
         centred: Array = scores - scores.mean(axis=1, keepdims=True)
         return centred
-
-    def findings(self, share: float) -> dict[str, float]:
-        return {"vector_coverage": round(self.coverage, 4), "neighbour_weight": round(share, 4)}
 
     def _without_groups(self, documents: Documents, chosen: Array) -> tuple[Array, LentMatrix]:
         """Each `place * lenders + lender` that a chosen document's group has, and the rates that are left there."""
@@ -111,7 +129,7 @@ class NeighbourView:
         left = rates.values - np.bincount(cells, leaving, len(rates.values))
         return pairs, rates._replace(values=left.clip(0))  # what rounding leaves is far below LEAST_SHARE
 
-    def fold(self, counts: Counts, values: Array, weight: float) -> WeightTable:
+    def _added(self, counts: Counts, values: Array, weight: float) -> WeightTable:
         """The counts' cells and their `values`, with this view's added."""
         classes, words = len(self.before), np.argsort(self.keys)
         words = words[np.diff(self.evidence.starts)[words] > 0]

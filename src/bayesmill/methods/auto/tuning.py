@@ -1,6 +1,6 @@
-"""From counts to weights: hold the sample out, fit a blend of views to it, and fold that blend into every cell."""
+"""From counts to weights: hold the sample out, fit a blend of views to it, and add the views up into one table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,78 +8,114 @@ import numpy as np
 from bayesmill.counts import Counts
 from bayesmill.counts.memory import require_memory
 from bayesmill.features import Norm
-from bayesmill.kernel import Array
-from bayesmill.methods.auto.blend import Blend, Trials, fit_blend
+from bayesmill.kernel import Float32Array, Float64Array, Int64Array, mix
+from bayesmill.methods.auto import candidates
+from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gain_of, log_loss_of
 from bayesmill.methods.auto.correction import fit_correction
-from bayesmill.methods.auto.documents import FLOOR, HeldOut, hold_out, median
-from bayesmill.methods.auto.excerpt import Excerpt
-from bayesmill.methods.auto.folding import blended_weights
-from bayesmill.methods.auto.margins import learn_margins
-from bayesmill.methods.auto.narrowing import FEW_CLASSES, LIKELIEST
+from bayesmill.methods.auto.counted import CountedViews
+from bayesmill.methods.auto.documents import FLOOR, TuningSet, tuning_set
+from bayesmill.methods.auto.draft import Draft
+from bayesmill.methods.auto.estimate import estimate
+from bayesmill.methods.auto.giveaways import without_floods
+from bayesmill.methods.auto.held_out import Scorer, draw_documents, most_documents
+from bayesmill.methods.auto.linear import linear_views
+from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.methods.auto.neighbours import NeighbourView
-from bayesmill.methods.auto.trials import choose_documents, choose_teachers, run_trials
-from bayesmill.methods.auto.views import NEIGHBOURS, Sizes
+from bayesmill.methods.auto.snippets import median
+from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Weights, WeightTable
 
-_BYTES_A_UNIT = 12  # that a fit takes, for each byte of the sample and each cell
+LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
+LEAST_GAIN_A_TEXT = 0.001  # and in nats
+CROSS_FITTED = 3000  # up to this many held-out documents, a blend fits them well enough to flatter the estimate
+_BLEND_FOLDS = 4
+_FIRST_ROUND = 4  # with many classes, one document in this many finds the blend that chooses the candidates
+_BYTES_A_UNIT = 12  # that a fit takes, for each byte of text and each cell
 
 
 @dataclass(frozen=True)
-class Tuning:
-    sizes: Sizes
+class Fit:
     blend: Blend
-    excerpt: Excerpt | None = None
-    mixing: Array | None = None
+    mixing: Float64Array | None = None
     findings: dict[str, Any] = field(default_factory=dict)
 
 
 def fit(counts: Counts, fitting: Fitting) -> Weights:
     """No bias is fitted, so a text without evidence gets the prior, and another prior needs no other fit."""
-    log_prior = fitting.log_prior(counts)
-    neighbours = NeighbourView.of(counts, fitting) if fitting.vectors else None
-    tuning = tune(counts, fitting, log_prior, neighbours)
-    values = blended_weights(counts, tuning.sizes, tuning.excerpt, tuning.blend.shares, fitting.jobs)
-    share = float(tuning.blend.shares[NEIGHBOURS])
-    return Weights.build(
-        neighbours.fold(counts, values, share) if neighbours else WeightTable.of(counts, values),
+    need = _BYTES_A_UNIT * (len(counts.sample.texts.data) + len(counts.classes))
+    require_memory(need, f"tuning needs another {need >> 20:,} MB of memory: free some, or use --method complement")
+    counts, floods = without_floods(counts, fitting)
+    log_prior, tuning = fitting.log_prior(counts), tuning_set(counts, fitting)
+    views, chosen = make_views(counts, fitting, tuning)
+    scorer = Scorer(views, tuning, fitting.jobs)
+    found = tune(counts, scorer, chosen, log_prior) if len(chosen) else Fit(scorer.safe_blend)
+    draft = Draft(WeightTable.of(counts, np.empty(0, np.float32)), findings=found.findings)
+    for own, place in zip(views, scorer.places, strict=True):
+        draft = own.add_to(draft, np.array(found.blend.shares[place]))
+    giveaways = [*floods, *tuning.giveaways]
+    weights = Weights.build(
+        draft.table,
         log_prior,
         weighting=fitting.plan.weighting._replace(unit_length=False),
         norm=Norm(2.0, FLOOR),
-        damping=tuning.blend.damping,
-        findings=tuning.findings | (neighbours.findings(share) if neighbours else {}),
-        mixing=tuning.mixing,
+        damping=found.blend.damping,
+        findings={**draft.findings, **({"giveaways": giveaways} if giveaways else {})},
+        mixing=found.mixing,
     )
+    return replace(weights, ngrams=draft.ngrams, cut_below=draft.cut_below)
 
 
-def tune(counts: Counts, fitting: Fitting, log_prior: Array, neighbours: NeighbourView | None = None) -> Tuning:
-    safe = Blend.safe(len(counts.labels))
-    if len(counts.labels) == 1 or not len(counts.sample) or not len(counts.keys):
-        return Tuning(Sizes.of(counts, 1), safe)
-    need = _BYTES_A_UNIT * (len(counts.sample.texts.data) + len(counts.classes))
-    require_memory(need, f"tuning needs another {need >> 20:,} MB of memory: free some, or use --method complement")
-    held_out = hold_out(counts, fitting)
-    sizes, chosen = Sizes.of(counts, held_out.redundancy), choose_documents(counts, held_out)
-    if not len(chosen):
-        return Tuning(sizes, safe)
-
-    has_few_classes = len(counts.labels) <= FEW_CLASSES
-    teachers = choose_teachers(counts, held_out) if has_few_classes else chosen[:0]
-    excerpt = Excerpt.of(counts, held_out.documents, np.concatenate([chosen, teachers]), has_few_classes)
-    if has_few_classes:
-        learn_margins(excerpt, held_out, teachers)
-    trials = run_trials(sizes, excerpt, neighbours, held_out, chosen, fitting.jobs)
-    class_size = median(counts.class_documents[held_out.documents.labels[chosen]]) / held_out.redundancy
-    blend = fit_blend(trials, safe, class_size, fitting.jobs)
-    evidence = blend.evidence(trials)
-    mixing = fit_correction(trials, evidence, fitting.jobs) if has_few_classes else None
-    scores = evidence + log_prior if has_few_classes else (evidence + trials.offsets)[:, :LIKELIEST]
-    findings = {"estimated_accuracy": _accuracy(counts, held_out, chosen, trials, scores)}
-    return Tuning(sizes, blend, excerpt, mixing, findings)
+def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[list[Views], Int64Array]:
+    """All the views, and the documents that they can all hold out. A new view is one more item of this list."""
+    is_usable = (tuning.weights > 0) & tuning.leaves_some & (len(counts.labels) > 1) & (len(counts.keys) > 0)
+    learned: list[Views] = []
+    most = most_documents(counts, tuning) if is_usable.any() else 0
+    if most:
+        training = TrainingSet.of(counts, tuning, most)
+        learned, folds = linear_views(counts, fitting, training)
+        is_usable &= training.folds < folds
+    chosen = draw_documents(is_usable, most)
+    borrowed = [NeighbourView.of(counts, fitting, tuning.documents)] if fitting.vectors else []
+    return [CountedViews.of(counts, tuning, chosen, fitting.jobs), *borrowed, *learned], chosen
 
 
-def _accuracy(counts: Counts, held_out: HeldOut, chosen: Array, trials: Trials, scores: Array) -> float:
-    """With each class weighed as in the corpus. The correction is left out: it has too many entries to be fair."""
-    labels = held_out.documents.labels[chosen]
-    weights = trials.weights * ~held_out.is_snippet[chosen] * (counts.class_weight / held_out.class_weights)[labels]
-    return float(weights[scores.argmax(axis=1) == trials.truths].sum() / (weights.sum() or 1))
+def tune(counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array) -> Fit:
+    tuning, safe, jobs = scorer.tuning, scorer.safe_blend, scorer.jobs
+    class_size = median(counts.class_documents[tuning.documents.labels[chosen]]) / tuning.redundancy
+    start = Start(safe, scorer.hints, class_size)
+    has_few_classes, guide = len(counts.labels) <= candidates.FEW_CLASSES, None
+    if not has_few_classes:
+        rough = safe.plus(sum(start.hints, 0 * safe.shares), 1)
+        guide = fit_blend(scorer.score(chosen[::_FIRST_ROUND].copy(), rough)[0], start, jobs)
+    held_out, columns = scorer.score(chosen, guide or safe)
+    blend = fit_blend(held_out, start, jobs, guide)
+    if unpaid := _unpaid_views(scorer, held_out, blend, class_size):
+        held_out.views[:, :, unpaid] = 0
+        blend = fit_blend(held_out, start, jobs, blend)
+        blend.shares[unpaid] = 0
+    evidence = blend.evidence(held_out)
+    mixing = fit_correction(held_out, evidence, jobs) if has_few_classes else None
+    if len(chosen) <= CROSS_FITTED:
+        evidence = _cross_fitted(held_out, tuning.documents.groups[chosen], start, blend, jobs)
+    return Fit(blend, mixing, estimate(counts, tuning, chosen, columns, evidence, log_prior))
+
+
+def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_size: float) -> list[int]:
+    least = max(LEAST_GAIN * log_loss_of(held_out, blend), LEAST_GAIN_A_TEXT * held_out.weights.sum())
+    groups = (
+        [place.start + view for view in group]
+        for views, place in zip(scorer.views, scorer.places, strict=True)
+        for group in views.optional.values()
+    )
+    return [view for group in groups if gain_of(held_out, blend, group, class_size) < least for view in group]
+
+
+def _cross_fitted(held_out: HeldOutScores, groups: Int64Array, start: Start, blend: Blend, jobs: int) -> Float32Array:
+    """Each document's evidence under a blend that was fitted without it."""
+    folds = mix(groups.astype(np.uint64) + np.uint64(1 << 32)) % np.uint64(_BLEND_FOLDS)
+    evidence = np.empty_like(held_out.offsets)
+    for fold in range(_BLEND_FOLDS):
+        own = fit_blend(held_out.take(folds != fold), start, jobs, blend) if (folds != fold).any() else start.safe
+        evidence[folds == fold] = own.evidence(held_out.take(folds == fold))
+    return evidence

@@ -1,82 +1,35 @@
-"""Views: ways to read the counts as a score for each class. Each gives a cell a weight, and an absent cell 0.
+"""A view is one way to score a text for each class. `auto` is a weighted sum of views, and so one linear model."""
 
-A view is a kind of evidence times an importance, over either words or phrases. With r a class's rate of a feature
-(its mass, as if all classes were of one size), R the sum of the rates, d the feature's documents and C the classes:
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
-    evidence     ln(1 + r / s), for the class itself, and ln(1 + r / (R - r + s √(C - 1))), against the rest,
-                 each at two smoothings s; and the share, r / R * d / (d + 1)
-    importance   1, the IDF, D ln(1 + d) and D² √d, where D is how far P(class | feature) is from uniform
-
-Scoring held-out documents (`scoring`) and making the model's weights (`folding`) both go through the helpers here.
-"""
-
-import math
-from typing import NamedTuple, Self
-
-import numpy as np
-
-from bayesmill.counts import UNIT, Counts
-from bayesmill.kernel import Array, inline
-from bayesmill.kernel.lanes import LANES, Lanes, lane, lanes, log
-
-LIGHT, HEAVY = 0.1, 2.0  # the smoothings, in what a feature usually adds to one document
-USUAL_TEXTS = 2
-
-# A class's views: for words and then phrases, four log ratios at each importance, then the share at each importance.
-SHARES = LANES * LANES
-PHRASES = SHARES + LANES
-MARGIN = 2 * PHRASES
-NEIGHBOURS = MARGIN + 1  # 0 unless there are word vectors
-VIEWS = MARGIN + LANES  # the last two are padding
-COMPLEMENT_BY_IDF, SHARE_BY_IDF = LANES + 3, SHARES + 1
-
-TINY = 1e-30
+from bayesmill.kernel import Float32Array, Int64Array
+from bayesmill.methods.auto.draft import Draft
 
 
-class Sizes(NamedTuple):
-    """What the views read of the counts, besides the cells."""
+class Views(Protocol):
+    """Some views that are computed together."""
 
-    class_mass: Array  # in the counts' unit
-    class_sizes: Array  # what each class's rates add up to, in what a feature usually adds to one document
-    per_text: float  # 1 over the redundancy: a corpus that was repeated holds no more evidence for that
-    log_texts: float
+    @property
+    def safe_shares(self) -> Float32Array:
+        """One for each view: its share in the blend that needs no tuning."""
 
-    @classmethod
-    def of(cls, counts: Counts, redundancy: int) -> Self:
-        usual_class = int(counts.documents.sum()) / len(counts.labels) / redundancy
-        # A few documents' lengths are chance, so a small class's length is drawn toward the corpus's.
-        texts, mass, weight = counts.class_documents / redundancy, counts.class_mass, counts.class_weight
-        shortness = mass.sum() / max(weight.sum(), 1) * weight / np.maximum(mass, TINY)
-        class_sizes = usual_class * (texts + USUAL_TEXTS) / (texts + USUAL_TEXTS * shortness)
-        return cls(mass * UNIT, class_sizes, 1 / redundancy, math.log(counts.class_documents.sum() / redundancy + 1))
+    @property
+    def hint(self) -> Float32Array | None:
+        """Shares to start from in a corpus where the safe blend is of little use."""
 
+    @property
+    def optional(self) -> Mapping[str, Sequence[int]]:
+        """By name, groups of these views that make a model larger or slower, and are kept only where they pay."""
 
-@inline
-def measure(sizes: Sizes, frequency: float, rate_sum: float, square_sum: float) -> tuple[float, Lanes]:
-    """From the sums of a feature's rates and of their squares: what turns a rate into a share, and the importances."""
-    texts = frequency * sizes.per_text
-    doubt = 1 / (texts + 1)  # as if one more text had the feature, and its class were unknown
-    to_share = (1 - doubt) / (rate_sum + TINY)
-    # Rényi's divergence of order 2 serves as well as Kullback and Leibler's, for one logarithm, not one a class.
-    unevenness = len(sizes.class_mass) * square_sum * to_share * to_share + doubt * (2 - doubt)
-    logs = log(lanes(texts + 1, max(unevenness, 1.0), 1, 1))
-    log_texts, divergence = lane(logs, 0), lane(logs, 1)
-    idf = sizes.log_texts - log_texts + 0.5
-    return to_share, lanes(1, idf, divergence * log_texts, divergence * divergence * math.sqrt(texts))
+    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
+        """Score some documents of the tuning set as texts that were never seen. Any number of threads may call this.
 
+        Args:
+            chosen: The documents.
+            scores: Documents by classes by views, to be filled with values whose mean over the classes is 0.
+            first: The place of the first of these views in the last axis.
+        """
 
-@inline
-def smoothings(sizes: Sizes) -> Lanes:
-    spread = math.sqrt(max(len(sizes.class_mass) - 1, 1))
-    return lanes(LIGHT, HEAVY, LIGHT * spread, HEAVY * spread)
-
-
-@inline
-def against_rest() -> Lanes:
-    return lanes(0, 0, 1, 1)
-
-
-@inline
-def log_ratios(rate: Lanes, rate_sum: float, is_against_rest: Lanes, smoothing: Lanes) -> Lanes:
-    """For one class or, with wide arguments, for four."""
-    return log(1 + rate / (is_against_rest * (rate_sum - rate) + smoothing))
+    def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
+        """The model so far, with these views added at their shares."""

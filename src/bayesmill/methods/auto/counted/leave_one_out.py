@@ -1,11 +1,11 @@
-"""Scores sampled documents in every view, each with its group taken out of the counts."""
+"""Scores sampled documents in the counted views, each with its group taken out of the counts."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesmill.counts import UNIT
-from bayesmill.kernel import Array, inline, kernel
+from bayesmill.kernel import Float32Array, Int64Array, inline, kernel
 from bayesmill.kernel.lanes import (
     LANES,
     WIDE,
@@ -23,21 +23,18 @@ from bayesmill.kernel.lanes import (
     where_positive,
     zeros,
 )
-from bayesmill.methods.auto.documents import Documents
-from bayesmill.methods.auto.excerpt import Excerpt, blocks_of, prefetch_blocks
-from bayesmill.methods.auto.margins import fold_of
-from bayesmill.methods.auto.narrowing import Narrowing, narrow
-from bayesmill.methods.auto.views import (
-    MARGIN,
+from bayesmill.methods.auto.counted.blocks import BlockedCounts, blocks_of, prefetch_blocks
+from bayesmill.methods.auto.counted.formulas import (
     PHRASES,
     SHARES,
     VIEWS,
     Sizes,
     against_rest,
+    feature_statistics,
     log_ratios,
-    measure,
     smoothings,
 )
+from bayesmill.methods.auto.documents import Documents
 
 _BLOCK_SUMS = LANES * VIEWS
 _ROUNDING = 1 + 1e-6
@@ -46,71 +43,60 @@ _ROUNDING = 1 + 1e-6
 class _Scratch(NamedTuple):
     """The first three have a value for each class, in whole blocks."""
 
-    factors: Array  # from mass to rate
-    leaving: Array  # the mass that the group takes from a feature
-    rates: Array  # of that feature, block after block
-    sums: Array  # for each block of classes and each four views: those four for one class after another
-    means: Array  # for each view
+    factors: Float32Array  # from mass to rate
+    leaving: Float32Array  # the mass that the group takes from a feature
+    rates: Float32Array  # of that feature, block after block
+    sums: Float32Array  # for each block of classes and each four views: those four for one class after another
+    means: Float32Array  # for each view
 
 
-def held_out_views(
-    sizes: Sizes, excerpt: Excerpt, documents: Documents, chosen: Array, safe: Array, views: Array, columns: Array
+def leave_one_out(
+    sizes: Sizes, blocked: BlockedCounts, documents: Documents, chosen: Int64Array, scores: Float32Array, first: int
 ) -> None:
-    """Fill documents by columns by VIEWS with what each scores without its group, less the classes' mean.
-
-    Where there are fewer columns than classes, the `safe` blend chooses them, and `columns` gets their classes.
-    """
-    classes, width = len(sizes.class_mass), padded(len(sizes.class_mass))
+    """Fill `scores[:, :, first:][:VIEWS]` with what each document scores without its group, less the classes' mean."""
+    width = padded(len(sizes.class_mass))
     scratch = _Scratch(zeros(width), zeros(width), zeros(width), zeros(width * VIEWS), zeros(VIEWS))
-    _score(sizes, excerpt, documents, chosen, scratch, Narrowing.of(classes, safe), views, columns)
+    _score(sizes, blocked, documents, chosen, scratch, scores, first)
 
 
 @kernel
 def _score(
     sizes: Sizes,
-    excerpt: Excerpt,
+    blocked: BlockedCounts,
     documents: Documents,
-    chosen: Array,
+    chosen: Int64Array,
     scratch: _Scratch,
-    narrowing: Narrowing,
-    views: Array,
-    columns: Array,
+    scores: Float32Array,
+    first: int,
 ) -> None:
-    is_narrowed = views.shape[1] < len(sizes.class_mass)
     for place in range(len(chosen)):
-        document = chosen[place]
-        _resize_classes(sizes, documents, document, scratch.factors)
-        _sum_views(sizes, excerpt, documents, document, scratch)
-        _move_sums(scratch, fold_of(documents, document), narrowing.views if is_narrowed else views[place])
-        if is_narrowed:
-            narrow(narrowing, documents.labels[document], views[place], columns[place])
+        _resize_classes(sizes, documents, chosen[place], scratch.factors)
+        _sum_views(sizes, blocked, documents, chosen[place], scratch)
+        _move_sums(scratch, scores[place], first)
 
 
 @inline
-def _sum_views(sizes: Sizes, excerpt: Excerpt, documents: Documents, document: int, scratch: _Scratch) -> None:
+def _sum_views(sizes: Sizes, blocked: BlockedCounts, documents: Documents, document: int, scratch: _Scratch) -> None:
     is_against_rest, smoothing = tiled(against_rest()), tiled(smoothings(sizes))
     for item in range(documents.starts[document], documents.starts[document + 1]):
-        prefetch_blocks(excerpt, item)
+        prefetch_blocks(blocked, item)
         if not documents.frequency[item]:
             continue
-        rate_sum, square_sum = _fill_rates(excerpt, documents, item, scratch)
-        to_share, importances = measure(sizes, documents.frequency[item], rate_sum, square_sum)
+        rate_sum, square_sum = _fill_rates(blocked, documents, item, scratch)
+        to_share, importances = feature_statistics(sizes, documents.frequency[item], rate_sum, square_sum)
         value = np.float32(documents.values[item] * documents.scales[document])
         importances, base = importances * value, LANES * PHRASES * documents.is_phrase[item]
-        for block in blocks_of(excerpt.spans, item):
-            quartet = np.int64(excerpt.quartets[block])
-            rates, at = stretched(load(scratch.rates, LANES * quartet)), _BLOCK_SUMS * quartet
+        for block in blocks_of(blocked.spans, item):
+            block_id = np.int64(blocked.block_ids[block])
+            rates, at = stretched(load(scratch.rates, LANES * block_id)), _BLOCK_SUMS * block_id
             ratios = log_ratios(rates, rate_sum, is_against_rest, smoothing)
             for index in range(LANES):
                 add_to_wide(scratch.sums, at + base + WIDE * index, ratios * lane(importances, index))
             add_to_wide(scratch.sums, at + base + LANES * SHARES, rates * tiled(importances * to_share))
-            if len(excerpt.margins):
-                margins = where_positive(rates, load_wide(excerpt.margins, WIDE * np.int64(block)))
-                add_to_wide(scratch.sums, at + LANES * MARGIN, margins * value)
 
 
 @inline
-def _resize_classes(sizes: Sizes, documents: Documents, document: int, factors: Array) -> None:
+def _resize_classes(sizes: Sizes, documents: Documents, document: int, factors: Float32Array) -> None:
     for label in range(len(sizes.class_mass)):
         factors[label] = sizes.class_mass[label]
     member = document
@@ -127,13 +113,13 @@ def _resize_classes(sizes: Sizes, documents: Documents, document: int, factors: 
 
 
 @inline
-def _fill_rates(excerpt: Excerpt, documents: Documents, item: int, scratch: _Scratch) -> tuple[float, float]:
+def _fill_rates(blocked: BlockedCounts, documents: Documents, item: int, scratch: _Scratch) -> tuple[float, float]:
     """Returns the sum of the rates, and that of their squares."""
     sums = squares = lanes(0, 0, 0, 0)
     _add_leaving(documents, item, 1, scratch.leaving)
-    for block in blocks_of(excerpt.spans, item):
-        at = LANES * np.int64(excerpt.quartets[block])
-        mass = load(excerpt.mass, LANES * np.int64(block)) - load(scratch.leaving, at)
+    for block in blocks_of(blocked.spans, item):
+        at = LANES * np.int64(blocked.block_ids[block])
+        mass = load(blocked.mass, LANES * np.int64(block)) - load(scratch.leaving, at)
         rates = where_positive(mass, mass) * load(scratch.factors, at)
         store(scratch.rates, at, rates)
         sums, squares = sums + rates, squares + rates * rates
@@ -142,7 +128,7 @@ def _fill_rates(excerpt: Excerpt, documents: Documents, item: int, scratch: _Scr
 
 
 @inline
-def _add_leaving(documents: Documents, item: int, sign: int, leaving: Array) -> None:
+def _add_leaving(documents: Documents, item: int, sign: int, leaving: Float32Array) -> None:
     """With sign 1, note what the group takes from each class of the item's feature; with 0, forget it again.
 
     It takes as much more as rounding can have added, so that a cell which was the group's alone is left with nothing.
@@ -160,8 +146,8 @@ def _add_leaving(documents: Documents, item: int, sign: int, leaving: Array) -> 
 
 
 @inline
-def _move_sums(scratch: _Scratch, fold: int, views: Array) -> None:
-    """Centre and clear them. Of a class's four margins, only the one that was learned without the document counts."""
+def _move_sums(scratch: _Scratch, views: Float32Array, offset: int) -> None:
+    """Centre and clear them."""
     sums, means, nothing = scratch.sums, scratch.means, lanes(0, 0, 0, 0)
     for at in range(0, _BLOCK_SUMS, WIDE):
         summed = tiled(nothing)
@@ -170,8 +156,6 @@ def _move_sums(scratch: _Scratch, fold: int, views: Array) -> None:
         store(means, at // LANES, folded(summed) / len(views))
     for label in range(len(views)):
         first = _BLOCK_SUMS * (label // LANES) + LANES * (label % LANES)
-        margin = sums[first + LANES * MARGIN + fold] - means[MARGIN + fold]
         for view in range(0, VIEWS, LANES):
-            store(views, VIEWS * label + view, load(sums, first + LANES * view) - load(means, view))
+            store(views, views.shape[1] * label + offset + view, load(sums, first + LANES * view) - load(means, view))
             store(sums, first + LANES * view, nothing)
-        store(views, VIEWS * label + MARGIN, lanes(margin, 0, 0, 0))

@@ -9,59 +9,55 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesmill.counts import Counts
-from bayesmill.kernel import Array, inline, kernel, prefetch
-from bayesmill.kernel.lanes import LANES, WIDE, zeros
+from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, prefetch
+from bayesmill.kernel.lanes import LANES, zeros
 from bayesmill.methods.auto.documents import Documents
 from bayesmill.methods.weights import commonness_of
 
 _AHEAD = 16
 
 
-class Excerpt(NamedTuple):
-    spans: Array  # uint32 (items, 2): each item's first block and the one after its last; none for an unknown feature
-    quartets: Array  # uint32: a block holds the classes from 4 times this on
-    mass: Array  # float32 (blocks, LANES), in the counts' unit; 0 for an absent cell
-    margins: Array  # float32 (blocks, WIDE): a class's four folds lie together; no rows if none are learned
-    row_spans: Array  # as `spans`, for each feature of the counts
+class BlockedCounts(NamedTuple):
+    spans: UInt32Array  # (items, 2): each item's first block and the one after its last; none for an unknown feature
+    block_ids: UInt32Array  # a block holds the classes from 4 times this on
+    mass: Float32Array  # (blocks, LANES), in the counts' unit; 0 for an absent cell
 
     @classmethod
-    def of(cls, counts: Counts, documents: Documents, chosen: Array, has_margins: bool) -> Self:
-        """For the chosen documents, which may be listed twice."""
+    def of(cls, counts: Counts, documents: Documents, chosen: Int64Array) -> Self:
+        """For the chosen documents."""
         wanted, is_read = np.bincount(chosen) > 0, np.zeros(len(counts.keys), bool)
         _mark_rows(documents, wanted, is_read)
         rows = np.flatnonzero(is_read)
         rows = rows[np.argsort(~commonness_of(counts.document_frequency[rows]), kind="stable")]
         room = len(counts.classes)  # the system only provides the pages that get used
-        quartets, mass, row_spans = (
+        block_ids, mass, row_spans = (
             np.empty(room, np.uint32),
             zeros(room, LANES),
             np.zeros((len(is_read), 2), np.uint32),
         )
-        blocks = _fill_blocks(counts.starts, counts.classes, counts.mass, rows, quartets, mass, row_spans)
+        blocks = _fill_blocks(counts.starts, counts.classes, counts.mass, rows, block_ids, mass, row_spans)
         spans = np.zeros((len(documents.rows), 2), np.uint32)
         _find_spans(documents, wanted, row_spans, spans)
-        return cls(spans, quartets[:blocks], mass[:blocks], zeros(blocks * has_margins, WIDE), row_spans)
+        return cls(spans, block_ids[:blocks], mass[:blocks])
 
 
 @inline
-def blocks_of(spans: Array, item: int) -> range:
+def blocks_of(spans: UInt32Array, item: int) -> range:
     return range(np.uint64(spans[np.uint64(item), 0]), np.uint64(spans[np.uint64(item), 1]))
 
 
 @inline
-def prefetch_blocks(excerpt: Excerpt, item: int) -> None:
+def prefetch_blocks(blocked: BlockedCounts, item: int) -> None:
     """Start loading what an item to come will read."""
-    coming = np.uint64(min(item + _AHEAD, len(excerpt.spans) - 1))
-    first, last = int(np.int64(excerpt.spans[coming, 0])), int(np.int64(excerpt.spans[coming, 1])) - 1
-    prefetch(excerpt.quartets, first)
-    prefetch(excerpt.mass, LANES * first)
-    prefetch(excerpt.mass, LANES * last)
-    for block in range(first, first + 5):  # a fixed number, so that there is no branch to mispredict
-        prefetch(excerpt.margins, WIDE * min(block, last))
+    coming = np.uint64(min(item + _AHEAD, len(blocked.spans) - 1))
+    first, last = int(np.int64(blocked.spans[coming, 0])), int(np.int64(blocked.spans[coming, 1])) - 1
+    prefetch(blocked.block_ids, first)
+    prefetch(blocked.mass, LANES * first)
+    prefetch(blocked.mass, LANES * last)
 
 
 @kernel
-def _mark_rows(documents: Documents, wanted: Array, is_read: Array) -> None:
+def _mark_rows(documents: Documents, wanted: BoolArray, is_read: BoolArray) -> None:
     for document in range(len(wanted)):
         if wanted[document]:
             for item in range(np.uint64(documents.starts[document]), np.uint64(documents.starts[document + 1])):
@@ -70,7 +66,13 @@ def _mark_rows(documents: Documents, wanted: Array, is_read: Array) -> None:
 
 @kernel
 def _fill_blocks(
-    starts: Array, classes: Array, cell_mass: Array, rows: Array, quartets: Array, mass: Array, row_spans: Array
+    starts: Int64Array,
+    classes: Int32Array,
+    cell_mass: Int64Array,
+    rows: Int64Array,
+    block_ids: UInt32Array,
+    mass: Float32Array,
+    row_spans: UInt32Array,
 ) -> int:
     count = 0
     for place in range(len(rows)):
@@ -81,15 +83,15 @@ def _fill_blocks(
         row, previous = rows[place], -1
         row_spans[row, 0] = count
         for cell in range(starts[row], starts[row + 1]):
-            quartet = classes[cell] // LANES
-            count, previous = count + (quartet != previous), quartet
-            quartets[count - 1], mass[count - 1, classes[cell] % LANES] = quartet, cell_mass[cell]
+            block_id = classes[cell] // LANES
+            count, previous = count + (block_id != previous), block_id
+            block_ids[count - 1], mass[count - 1, classes[cell] % LANES] = block_id, cell_mass[cell]
         row_spans[row, 1] = count
     return count
 
 
 @kernel
-def _find_spans(documents: Documents, wanted: Array, row_spans: Array, spans: Array) -> None:
+def _find_spans(documents: Documents, wanted: BoolArray, row_spans: UInt32Array, spans: UInt32Array) -> None:
     for document in range(len(wanted)):
         if wanted[document]:
             for item in range(np.uint64(documents.starts[document]), np.uint64(documents.starts[document + 1])):

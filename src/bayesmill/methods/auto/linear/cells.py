@@ -1,0 +1,178 @@
+"""The (feature, class) pairs that a learner gives weights to, and the sums that it reads them with.
+
+A feature has a cell for each class that it occurs in. Where that is many, it has them all, and is read as a vector.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, prefetch
+from bayesmill.kernel.lanes import add_scaled, padded, zeros
+from bayesmill.methods.auto.linear.matrix import DocumentMatrix
+
+LEAST_SUPPORT = 1.5  # documents, with near-copies counted as one
+_AHEAD = 12
+_LANE_SPEED = 6  # cells of a full row that take as long as one of a sparse row
+_ITEM_COST = 6  # in the same cells
+
+
+class Labelled(NamedTuple):
+    """What is known of each row of a DocumentMatrix, besides its text."""
+
+    classes: Int32Array
+    weights: Float32Array  # its say in a fit, 1 on average
+    shares: Float32Array  # 1 over the size of its group of near-copies; 0 if it was cut from another text
+
+
+class Cells(NamedTuple):
+    """Feature f has the cells from `starts[f]` up to `starts[f + 1]`. A full row has `width`, some of them padding."""
+
+    starts: UInt32Array
+    classes: Int32Array
+    width: int
+
+
+class Occurrences(NamedTuple):
+    """What one pass over the documents finds."""
+
+    cells: Cells
+    mass: Float32Array  # for each cell, the documents' summed values
+    support: Float32Array  # for each feature, its documents
+    work: float  # of scoring every document once, in cells
+
+    @classmethod
+    def of(cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, features: int, classes: int) -> Self:
+        """Taking the documents class by class, a feature's latest cell is the only one that can still grow."""
+        room = int((matrix.ends[rows] - matrix.starts[rows]).sum()) + 1
+        found = _Found(np.empty(room, np.uint32), np.empty(room, np.float32), np.zeros(classes + 1, np.int64))
+        seen = np.zeros((features, 4), np.float32)
+        by_class = rows[np.argsort(labelled.classes[rows].astype(np.min_scalar_type(classes)), kind="stable")]
+        _find_cells(matrix, labelled, by_class, seen, seen.view(np.int32), found)
+        support, lengths = seen[:, _SUPPORT].copy(), seen.view(np.int32)[:, _LENGTH]
+        is_full = (2 * lengths >= classes) | ((4 * lengths >= classes) & (support >= 2 * classes))
+        is_full |= lengths >= padded(classes)
+        lengths = np.where(is_full, padded(classes), lengths) * (support >= LEAST_SUPPORT)
+        starts = np.append(0, np.cumsum(lengths)).astype(np.uint32)
+        cells, mass = Cells(starts, np.empty(starts[-1], np.int32), padded(classes)), zeros(int(starts[-1]))
+        _fill_cells(found, starts[:-1].copy(), cells, mass)
+        costs = _ITEM_COST + np.where(is_full, lengths / _LANE_SPEED, lengths)
+        return cls(cells, mass, support, float((support * costs).sum()) + len(rows) * classes / 2)
+
+
+class _Found(NamedTuple):
+    """Cells in the order of their classes."""
+
+    features: UInt32Array
+    mass: Float32Array
+    class_ends: Int64Array
+
+
+_SUPPORT, _LENGTH, _LATEST = range(3)  # what is kept of a feature, side by side so that it is one trip to memory
+
+
+@kernel
+def _find_cells(
+    matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, floats: Float32Array, ints: Int32Array, found: _Found
+) -> None:
+    count = first_of_class = 0
+    label = -1
+    for place in range(len(rows)):
+        row = rows[place]
+        prefetch_document(matrix, rows[min(place + 2, len(rows) - 1)])
+        coming = rows[min(place + 1, len(rows) - 1)]
+        for item in range(matrix.starts[coming], min(matrix.starts[coming] + 4 * _AHEAD, matrix.ends[coming])):
+            prefetch(ints, 4 * np.int64(matrix.columns[item]))
+        if labelled.classes[row] != label:
+            label, first_of_class = labelled.classes[row], count
+        scale, share, last = matrix.scales[row] * labelled.weights[row], labelled.shares[row], matrix.ends[row] - 1
+        for item in range(matrix.starts[row], last + 1):
+            prefetch(ints, 4 * np.int64(matrix.columns[np.uint64(min(item + 4 * _AHEAD, last))]))
+            feature = matrix.columns[np.uint64(item)]
+            is_new = ints[feature, _LATEST] <= first_of_class  # it holds the cell's place plus 1
+            cell = np.uint64(count if is_new else ints[feature, _LATEST] - 1)
+            found.features[np.uint64(count)], found.mass[np.uint64(count)] = feature, 0
+            found.mass[cell] += matrix.values[np.uint64(item)] * scale
+            floats[feature, _SUPPORT] += share
+            ints[feature, _LENGTH] += is_new
+            ints[feature, _LATEST], count = cell + np.uint64(1), count + is_new
+        found.class_ends[label] = count
+
+
+@kernel
+def _fill_cells(found: _Found, free: UInt32Array, cells: Cells, mass: Float32Array) -> None:
+    for feature in range(len(free)):
+        if cells.starts[feature + 1] - cells.starts[feature] == cells.width:
+            for label in range(cells.width):
+                cells.classes[cells.starts[feature] + label] = label
+    first = 0
+    for label in range(len(found.class_ends)):
+        for place in range(first, found.class_ends[label]):
+            coming = np.int64(found.features[min(place + 2 * _AHEAD, found.class_ends[label] - 1)])
+            prefetch(cells.starts, coming)
+            prefetch(free, coming)
+            feature = found.features[place]
+            length = cells.starts[feature + 1] - cells.starts[feature]
+            if length:
+                cell = np.int64(cells.starts[feature]) + label if length == cells.width else np.int64(free[feature])
+                cells.classes[cell], mass[cell] = label, found.mass[place]
+                free[feature] += 1
+        first = max(first, found.class_ends[label])
+
+
+@inline
+def prefetch_document(matrix: DocumentMatrix, row: int) -> None:
+    prefetch(matrix.columns, matrix.starts[row])
+    prefetch(matrix.columns, matrix.starts[row] + 16)
+    prefetch(matrix.values, matrix.starts[row])
+
+
+@inline
+def cell_of(cells: Cells, first: int, end: int, label: int) -> int:
+    """The class's cell in the row from `first` up to `end`, which is not empty; or -1."""
+    if end - first == cells.width:
+        return first + label
+    length = end - first
+    while length > 1:
+        half = length >> 1
+        first, length = first + half * (cells.classes[np.uint64(first + half)] <= label), length - half
+    return first if cells.classes[np.uint64(first)] == label else -1
+
+
+@inline
+def row_of(cells: Cells, feature: np.uint32) -> tuple[int, int]:
+    return int(np.int64(cells.starts[feature])), int(np.int64(cells.starts[np.uint64(feature) + np.uint64(1)]))
+
+
+@inline
+def add_scores(matrix: DocumentMatrix, row: int, cells: Cells, weights: Float32Array, sums: Float32Array) -> None:
+    """Add a document's evidence to `sums`, which has `cells.width` places."""
+    first, end, scale = matrix.starts[row], matrix.ends[row], matrix.scales[row]
+    for item in range(first, min(first + 2 * _AHEAD, end)):
+        prefetch(cells.starts, np.int64(matrix.columns[np.uint64(item)]))
+    for item in range(first, min(first + _AHEAD, end)):
+        _prefetch_row(cells, weights, matrix.columns[np.uint64(item)])
+    for item in range(first, end):
+        prefetch_ahead(matrix, item, end, cells, weights)
+        value = np.float32(matrix.values[np.uint64(item)]) * np.float32(scale)
+        start, stop = row_of(cells, matrix.columns[np.uint64(item)])
+        if stop - start == cells.width:
+            add_scaled(sums, 0, weights, start, cells.width, value)
+        else:
+            for cell in range(np.uint64(start), np.uint64(stop)):
+                sums[np.uint32(cells.classes[cell])] += value * weights[cell]
+
+
+@inline
+def prefetch_ahead(matrix: DocumentMatrix, item: int, end: int, cells: Cells, weights: Float32Array) -> None:
+    """A row takes two trips to memory: one for its place, and one for its weights."""
+    prefetch(cells.starts, np.int64(matrix.columns[np.uint64(min(item + 2 * _AHEAD, end - 1))]))
+    _prefetch_row(cells, weights, matrix.columns[np.uint64(min(item + _AHEAD, end - 1))])
+
+
+@inline
+def _prefetch_row(cells: Cells, weights: Float32Array, feature: np.uint32) -> None:
+    start, stop = row_of(cells, feature)
+    prefetch(weights, start)
+    prefetch(weights, stop - 1)
+    prefetch(cells.classes, start if stop - start < cells.width else 0)

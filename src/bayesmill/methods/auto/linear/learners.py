@@ -1,0 +1,126 @@
+"""Two ways to give the cells their weights, each without every held-out fold and then for all the documents."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bayesmill.counts import sparse
+from bayesmill.kernel import Float32Array, Int64Array, kernel
+from bayesmill.methods.auto.linear.cells import (
+    LEAST_SUPPORT,
+    Cells,
+    Labelled,
+    Occurrences,
+    cell_of,
+    prefetch_ahead,
+    row_of,
+)
+from bayesmill.methods.auto.linear.matrix import DocumentMatrix
+from bayesmill.methods.auto.linear.regression import Problem, Regression
+from bayesmill.methods.auto.linear.training_set import TrainingSet
+from bayesmill.threads import in_order
+
+EPOCH_LIMITS = 1.5e9, 4e7  # cells in a pass, under which there is a second epoch, and a third
+_WORK_FOR_THREADS = 1e8  # with less in a pass, threads would mostly wait for each other
+
+
+class Lesson(NamedTuple):
+    """A matrix of the first documents of a training set, and those of its rows that teach."""
+
+    training: TrainingSet
+    matrix: DocumentMatrix
+    rows: Int64Array
+    found: Occurrences
+
+    @classmethod
+    def of(cls, training: TrainingSet, matrix: DocumentMatrix, features: int) -> Self:
+        rows = np.flatnonzero(training.labelled.weights[: len(matrix.starts)])
+        return cls(training, matrix, rows, Occurrences.of(matrix, training.labelled, rows, features, training.classes))
+
+    @property
+    def epochs(self) -> int:
+        return 1 + sum(self.found.work < limit for limit in EPOCH_LIMITS)
+
+    @property
+    def work(self) -> float:
+        return self.epochs * self.found.work
+
+    def fold(self, number: int) -> Int64Array:
+        tuning = self.rows[: self.rows.searchsorted(len(self.training.folds))]
+        rows: Int64Array = tuning[self.training.folds[tuning] == number]
+        return rows
+
+    def learned(self, without_fold: Sequence[Float32Array], final: Float32Array) -> "Learned":
+        """A held-out document must not find the features that would have been too rare without it."""
+        is_rare = np.repeat(self.found.support < LEAST_SUPPORT + 1, np.diff(self.found.cells.starts))
+        for weights in without_fold:
+            np.putmask(weights, is_rare, 0)
+        return Learned(without_fold, final)
+
+
+class Learned(NamedTuple):
+    """A weight for each cell."""
+
+    without_fold: Sequence[Float32Array]
+    final: Float32Array
+
+
+def regression(lesson: Lesson, folds: int, rate: float, jobs: int) -> list[Learned]:
+    """Each fold's model goes on to learn its fold, and the final one is their mean."""
+    threads = max(jobs // folds, 1) if lesson.found.work >= _WORK_FOR_THREADS else 1
+    problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found.cells, lesson.training.prior, rate)
+
+    def learn(fold: Int64Array) -> tuple[Float32Array, Float32Array]:
+        learner = Regression(problem)
+        learner.learn(lesson.rows[~np.isin(lesson.rows, fold, kind="table")], lesson.epochs, threads)
+        before = learner.state.weights.copy()
+        learner.learn(fold, lesson.epochs, threads)
+        return before, learner.state.weights
+
+    before, after = zip(*in_order((partial(learn, lesson.fold(fold)) for fold in range(folds)), jobs), strict=True)
+    for weights in after[1:]:
+        np.add(after[0], weights, out=after[0])
+    return [lesson.learned(before, np.divide(after[0], np.float32(folds), out=after[0]))]
+
+
+class Smoothing(NamedTuple):
+    """A cell weighs ln(1 + mass / amount), with the mass in what a feature usually adds to one document."""
+
+    amount: float
+    levelled: bool  # whether the masses are first scaled as if all classes were of one size
+
+
+def naive_bayes(lesson: Lesson, folds: int, smoothings: Sequence[Smoothing]) -> list[Learned]:
+    cells, whole, support, _ = lesson.found
+    usual = float(whole.sum(dtype=float)) / max(float(support.sum(dtype=float)), 1) + 1e-9
+
+    def log_ratios(held_out: Int64Array) -> list[Float32Array]:
+        mass, found = whole.copy(), []
+        _subtract(lesson.matrix, lesson.training.labelled, held_out, cells, whole, mass)
+        for amount, levelled in smoothings:
+            rates = mass * np.float32(1 / (usual * amount))
+            if levelled:
+                sizes = sparse.column_sums(cells.classes, mass, cells.width)
+                rates *= (sizes.sum() / max(np.count_nonzero(sizes), 1) / (sizes + 1e-9)).astype("f4")[cells.classes]
+            found.append(np.log1p(rates, out=rates))
+        return found
+
+    by_smoothing = zip(*map(log_ratios, [*map(lesson.fold, range(folds)), lesson.rows[:0]]), strict=True)
+    return [lesson.learned(without_fold, final) for *without_fold, final in by_smoothing]
+
+
+@kernel
+def _subtract(
+    matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, cells: Cells, whole: Float32Array, mass: Float32Array
+) -> None:
+    for row in rows:
+        scale = matrix.scales[row] * labelled.weights[row]
+        for item in range(matrix.starts[row], matrix.ends[row]):
+            prefetch_ahead(matrix, item, matrix.ends[row], cells, mass)
+            start, stop = row_of(cells, matrix.columns[item])
+            if stop > start:
+                cell = cell_of(cells, start, stop, labelled.classes[row])
+                left = mass[cell] - matrix.values[item] * scale
+                mass[cell] = left if left > 1e-5 * whole[cell] else 0  # what rounding leaves would give the class away

@@ -1,0 +1,191 @@
+"""The linear views: what learns from each set of features, and how the weights join the model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesmill.counts import Counts
+from bayesmill.counts.sparse import SparseMatrix
+from bayesmill.kernel import Float32Array, Int64Array, UInt64Array, kernel
+from bayesmill.kernel.lanes import zeros
+from bayesmill.methods.auto.documents import sample_extractor
+from bayesmill.methods.auto.draft import Draft, add_tables, unnamed
+from bayesmill.methods.auto.linear.cells import Cells, Occurrences, add_scores
+from bayesmill.methods.auto.linear.learners import Learned, Lesson, Smoothing, naive_bayes, regression
+from bayesmill.methods.auto.linear.matrix import DocumentMatrix
+from bayesmill.methods.auto.linear.readings import PIECE_SCALE, Phrases, Pieces
+from bayesmill.methods.auto.linear.training_set import TrainingSet
+from bayesmill.methods.auto.views import Views
+from bayesmill.methods.fitting import Fitting
+from bayesmill.methods.weights import WeightTable, commonness_of
+from bayesmill.threads import in_order
+
+PHRASE_RATE, PIECE_RATE = 1.0, 1.5
+PHRASE_SMOOTHINGS = (Smoothing(3.0, levelled=False),)
+PIECE_SMOOTHINGS = Smoothing(0.03, levelled=True), Smoothing(1.0, levelled=True)
+LEAST_WEIGHT = 0.2  # of a cell that the counts do not have
+FOLDS_WORK = 2e9  # cells that the models of all folds may read, though there is always one
+ADDED_CELLS = 0.25  # of a model's: what adding common words' pieces into their own weights may cost
+_TINY = 1e-9
+
+
+class _View(NamedTuple):
+    learned: Learned
+    reads_longer: bool = False  # the longer phrases, and not the other features
+
+
+@dataclass(frozen=True)
+class _LinearViews:
+    training: TrainingSet
+    found: Occurrences
+    views: list[_View]  # the first is a regression
+
+    @property
+    def safe_shares(self) -> Float32Array:
+        return zeros(len(self.views))
+
+    @property
+    def hint(self) -> Float32Array:
+        return np.array([0.5] + [0] * (len(self.views) - 1), np.float32)
+
+    def _hold_out(self, reading: Phrases | Pieces, chosen: Int64Array, scores: Float32Array, first: int) -> None:
+        training, cells = self.training, self.found.cells
+        matrix = reading.for_scoring(training.texts[0].take(chosen), training.scales[chosen])
+        for fold in np.unique(training.folds[chosen]).tolist():
+            rows = np.flatnonzero(training.folds[chosen] == fold)
+            for view, (learned, reads_longer) in enumerate(self.views, first):
+                own = matrix._replace(starts=matrix.splits) if reads_longer else matrix._replace(ends=matrix.splits)
+                _score(own, rows, cells, learned.without_fold[fold], zeros(cells.width), scores, view)
+
+    def _blended(self, shares: Float32Array, reads_longer: bool = False) -> Float32Array:
+        values = np.zeros(len(self.found.mass), np.float32)
+        for view, share in zip(self.views, shares, strict=True):
+            if share and view.reads_longer == reads_longer:
+                values += view.learned.final * share
+        return values
+
+    def _table(self, keys: UInt64Array, values: Float32Array) -> WeightTable:
+        cells = self.found.cells
+        np.putmask(values, cells.classes >= self.training.classes, 0)  # the padding, which `add_tables` then drops
+        frequency = np.rint(self.found.support).astype(np.int64)
+        return unnamed(keys, frequency, SparseMatrix(cells.starts, cells.classes, values))
+
+
+@dataclass(frozen=True)
+class PhraseViews(_LinearViews):
+    """What each learner makes of words and phrases. Its part for the longer phrases is a view of its own."""
+
+    phrases: Phrases
+
+    @property
+    def optional(self) -> Mapping[str, Sequence[int]]:
+        longer = [place for place, view in enumerate(self.views) if view.reads_longer]
+        return {"longer phrases": longer} if longer else {}
+
+    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
+        self._hold_out(self.phrases, chosen, scores, first)
+
+    def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
+        values, longer = self._blended(shares), self._blended(shares, reads_longer=True)
+        np.putmask(values, ~np.repeat(self.phrases.is_counted, np.diff(self.found.cells.starts)), longer)
+        table = add_tables(draft.table, self._table(self.phrases.keys, values), LEAST_WEIGHT)
+        return replace(draft, table=table, ngrams=self.phrases.extractor.ngrams if longer.any() else 0)
+
+
+@dataclass(frozen=True)
+class PieceViews(_LinearViews):
+    """What each learner makes of the pieces of words."""
+
+    pieces: Pieces
+    counts: Counts
+    jobs: int
+
+    @property
+    def optional(self) -> Mapping[str, Sequence[int]]:
+        return {"pieces": range(len(self.views))}
+
+    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
+        self._hold_out(self.pieces, chosen, scores, first)
+
+    def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
+        if not shares.any():
+            return draft
+        values = self._blended(shares * np.float32(PIECE_SCALE))
+        np.putmask(values, np.abs(values) < LEAST_WEIGHT * PIECE_SCALE, 0)
+        words, cut_below = self._common_words(values)
+        added = add_tables(words, self._table(self.pieces.keys, values), _TINY)
+        return replace(draft, table=add_tables(draft.table, added, _TINY), cut_below=cut_below)
+
+    def _common_words(self, values: Float32Array) -> tuple[WeightTable, int]:
+        """The sums of the commonest words' pieces, and the least commonness among those words."""
+        counts, classes, cells = self.counts, self.training.classes, self.found.cells
+        words = np.flatnonzero(~counts.is_phrase)
+        commonness = commonness_of(counts.document_frequency[words])
+        added = np.bincount(commonness, classes - np.diff(counts.starts)[words])
+        cut_below = max(int(np.count_nonzero(np.cumsum(added[::-1]) > ADDED_CELLS * len(counts.classes))), 1)
+        words = words[commonness >= cut_below]
+        rows, matrix = self.pieces.of_words(counts.names.take(words), self.jobs)
+        sums, words = zeros(len(rows), cells.width), words[rows]
+        _sum_rows(matrix, rows, cells, values, sums)
+        columns = np.tile(np.arange(classes, dtype=np.int32), len(rows))
+        dense = SparseMatrix(np.arange(len(rows) + 1) * classes, columns, sums[:, :classes].ravel())
+        return unnamed(counts.keys[words], counts.document_frequency[words], dense), cut_below
+
+
+def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tuple[list[Views], int]:
+    """The views, and how many of the folds they hold out. That is fewer where each costs much."""
+    extractor, jobs = sample_extractor(fitting), fitting.jobs
+    phrases, pieces = Phrases.of(counts, training, extractor, jobs), Pieces.of(counts, training, extractor, jobs)
+    matrix = phrases.for_training(training, jobs)
+    calls = [partial(Lesson.of, training, matrix, len(phrases.keys))]
+    if pieces:
+        calls.append(partial(Lesson.of, training, pieces.for_training(training, matrix, jobs), len(pieces.keys)))
+    lessons = list(in_order(calls, jobs))
+    folds = min(max(int(FOLDS_WORK / (sum(lesson.work for lesson in lessons) + 1)), 1), training.useful_folds)
+
+    settings = (PHRASE_RATE, PHRASE_SMOOTHINGS), (PIECE_RATE, PIECE_SMOOTHINGS)
+    pairs = list(zip(lessons, settings, strict=False))
+    tasks = [partial(regression, lesson, folds, rate, jobs) for lesson, (rate, _) in pairs]
+    tasks += [partial(naive_bayes, lesson, folds, smoothings) for lesson, (_, smoothings) in pairs]
+    results = list(in_order(tasks, jobs))
+    by_lesson = [results[place] + results[len(lessons) + place] for place in range(len(lessons))]
+
+    parts = [False] if phrases.is_counted.all() else [False, True]
+    of_phrases = [_View(learned, reads_longer) for reads_longer in parts for learned in by_lesson[0]]
+    views: list[Views] = [PhraseViews(training, lessons[0].found, of_phrases, phrases)]
+    if pieces:
+        views.append(PieceViews(training, lessons[1].found, list(map(_View, by_lesson[1])), pieces, counts, jobs))
+    return views, folds
+
+
+@kernel
+def _score(
+    matrix: DocumentMatrix,
+    rows: Int64Array,
+    cells: Cells,
+    weights: Float32Array,
+    sums: Float32Array,
+    scores: Float32Array,
+    view: int,
+) -> None:
+    classes = scores.shape[1]
+    for row in rows:
+        for label in range(len(sums)):
+            sums[label] = 0
+        add_scores(matrix, row, cells, weights, sums)
+        mean = 0.0
+        for label in range(classes):
+            mean += sums[label]
+        for label in range(classes):
+            scores[row, label, view] = sums[label] - mean / classes
+
+
+@kernel
+def _sum_rows(
+    matrix: DocumentMatrix, rows: Int64Array, cells: Cells, weights: Float32Array, sums: Float32Array
+) -> None:
+    for place in range(len(rows)):
+        add_scores(matrix, rows[place], cells, weights, sums[place])
