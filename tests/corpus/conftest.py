@@ -30,13 +30,13 @@ def batches():
 
 @pytest.fixture(scope="session")
 def read(batches):
-    """The (label, text) of each record; or (id, text), with labelled=False."""
+    """The (label, text) of each record; or (id, text), with labelled=False. Several labels are joined by |."""
 
     def records(*paths, labelled=True, **options):
         found = []
         for batch in batches(*paths, labelled=labelled, **options):
-            keys = batch.labels if labelled else batch.ids
-            found += zip([None] * len(batch) if keys is None else keys.tolist(), batch.texts.tolist(), strict=True)
+            ids = [None] * len(batch) if batch.ids is None else batch.ids.tolist()
+            found += zip(map("|".join, batch.labels.lists()) if labelled else ids, batch.texts.tolist(), strict=True)
         return found
 
     return records

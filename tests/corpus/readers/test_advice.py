@@ -133,6 +133,7 @@ CASES = [
     case(NESTED, "--label-column 1", rows=[("x", ROWS[0][1]), ("y", ROWS[1][1])]),
     case(PARTITIONED, "--label-column label", rows=[("up", "1 the bread was warm")]),
     case(PARTITIONED, "--label-column 1", rows=[("1", "the bread was warm")]),
+    case({"a.tsv": "a|b\tx y\n\tz\n"}, "--label-separator '|'", rows=[("a|b", "x y"), ("", "z")]),
 ]
 
 

@@ -97,11 +97,6 @@ def test_a_separator_within_a_cell(lists, save, separator):
     assert lists(save("a.jsonl", as_json_lines(cells)), label_separator=separator) == LISTS
 
 
-def test_an_empty_cell_among_joined_labels_names_the_separator(lists, save):
-    with pytest.raises(BayesmillError, match=r"line 2: the label is missing.*--label-separator"):
-        lists(save("a.tsv", "a|b\tsome words\n\tmore words\n"))
-
-
 def test_the_separator_none_keeps_cells_whole(lists, save):
     assert lists(save("a.tsv", "anoneb|c\tx\n"), label_separator="none") == [["anoneb|c"]]
 
