@@ -59,7 +59,9 @@ class TrainOptions:
     )
 
     vectors: str | None = option(None, "Word vectors: word2vec text or binary, GloVe or fastText.", metavar="FILE")
-    unlabelled: tuple[str, ...] = option((), "Train word vectors on these texts first. May repeat.", metavar="INPUT")
+    unlabelled: tuple[str, ...] = option(
+        (), "Also learn from these texts, which need no labels. May repeat.", metavar="INPUT"
+    )
     class_words: int | None = option(None, "Words that each class keeps, for --method embedding.", least=1)
     similarity: float | None = option(None, "Least cosine that counts, for --method embedding.", least=0, most=1)
 
@@ -74,8 +76,11 @@ class TrainOptions:
             (self.balance and self.prior is not None, "--balance sets the prior itself: leave --prior out"),
             (self.weighting == "binary" and self.sublinear_tf, "--sublinear-tf does nothing with --weighting binary"),
             (self.method == "embedding" and not has_vectors, "--method embedding needs --vectors or --unlabelled"),
-            (self.vectors and self.unlabelled, "give --vectors or --unlabelled, not both"),
-            (self.updatable and has_vectors, "a model made with word vectors cannot be --updatable"),
+            (
+                self.method == "embedding" and self.vectors and self.unlabelled,
+                "--method embedding takes --vectors or --unlabelled, not both",
+            ),
+            (self.updatable and has_vectors, "a model made with --vectors or --unlabelled cannot be --updatable"),
             (
                 self.tokenizer == "whitespace" and self.punctuation is False,
                 "--tokenizer whitespace takes tokens as they are: list unwanted punctuation in --stop-words",

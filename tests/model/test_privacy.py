@@ -129,8 +129,9 @@ def test_words_from_a_vectors_file_keep_their_names_but_a_rare_lender_does_not(t
 
 
 def test_unlabelled_texts_keep_their_secrets_too(tmp_path):
-    pytest.importorskip("gensim")
-    (tmp_path / "raw.txt").write_text("\n".join(TEXTS * 500 + ["win hunter2xyzzy now pin4711 prize"] * 500))
+    texts = [*TEXTS, "win hunter2xyzzy now pin4711 prize"]
+    lines = [f"{text} {ending}" for text in texts for ending in "abcde"] + ["win onceonly now"] * 50
+    (tmp_path / "raw.txt").write_text("\n".join(lines))
     keeping, hiding = (
         Classifier(unlabelled=(str(tmp_path / "raw.txt"),), keep_rare=keep, jobs=1).fit(TEXTS, LABELS)
         for keep in (True, False)
@@ -139,6 +140,7 @@ def test_unlabelled_texts_keep_their_secrets_too(tmp_path):
     assert knows(hiding, "hunter2xyzzy")
     assert "hunter2xyzzy" not in hiding.model_.weights.names.tolist()
     assert not knows(hiding, "pin4711")
+    assert not knows(keeping, "onceonly")
 
 
 def test_sms_spam_leaks_no_phone_number(tmp_path, cli, data, corpus):

@@ -47,11 +47,10 @@ def test_too_little_text_is_refused_and_leaves_no_file(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["texts.txt"]
 
 
-@pytest.mark.parametrize("method", ["auto", "embedding"])
-def test_unlabelled_is_embed_and_train_in_one(unlabelled, tmp_path, method):
+def test_for_the_embedding_method_unlabelled_is_embed_and_train_in_one(unlabelled, tmp_path):
     embed([str(unlabelled)], str(tmp_path / "words.vec"), jobs=1)
     for name, source in ("two", {"vectors": tmp_path / "words.vec"}), ("one", {"unlabelled": unlabelled}):
-        classifier = Classifier(method=method, keep_rare=True, jobs=1, **source)
+        classifier = Classifier(method="embedding", jobs=1, **source)
         classifier.fit(["足球，教练", "股票，利率"], ["体育", "财经"])
         classifier.save(tmp_path / name)
     assert list(classifier.predict(["冠军", "债券"])) == ["体育", "财经"]

@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from bayesmill.api.columns import checked_weights, labelled_batches, text_batches
-from bayesmill.api.embedding import with_vectors
+from bayesmill.api.embedding import with_sources
 from bayesmill.api.label_input import indicator_matrix, label_input, matched_labels
 from bayesmill.api.learner import Learner
 from bayesmill.api.merging import with_joint_labels
@@ -220,7 +220,7 @@ class Classifier(TrainOptions):
 
     def _recipe(self, label_type: str, schema: Schema = Schema()) -> Recipe:
         recipe = replace(Recipe.of(pick_options(TrainOptions, self.get_params())), label_type=label_type, schema=schema)
-        return with_vectors(recipe, ReadOptions(), self._threads)
+        return with_sources(recipe, ReadOptions(), self._threads)
 
     def _each_batch(self, texts: Any, task: Callable[[Batch], T]) -> Iterator[T]:
         return in_order((partial(task, batch) for batch in text_batches(texts)), self._threads)

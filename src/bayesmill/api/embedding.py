@@ -1,15 +1,16 @@
-"""`embed`, and the word vectors that `train` is given."""
+"""`embed`, and the word vectors and unlabelled texts that `train` is given."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bayesmill.corpus import ReadOptions, open_corpus
+from bayesmill.corpus import Batch, Corpus, ReadOptions, open_corpus
 from bayesmill.corpus.storage import protect_other_files
 from bayesmill.corpus.writers.output import open_output
+from bayesmill.counts.unlabelled import gather_texts
 from bayesmill.model.training import Recipe, analyzer_for
-from bayesmill.progress import note
+from bayesmill.progress import note, progress
 from bayesmill.threads import core_count
 from bayesmill.training_options import TrainOptions
 from bayesmill.vectors.files import VectorTable, read_vectors, write_vectors
@@ -36,19 +37,32 @@ def embed(
     return table
 
 
-def with_vectors(recipe: Recipe, reading: ReadOptions, jobs: int) -> Recipe:
-    """The recipe with the vectors that its options ask for, and with an analyzer that finds their words."""
-    options, analyzer = recipe.options, recipe.analyzer
-    if options.vectors is None and not options.unlabelled:
-        return recipe
+def with_sources(recipe: Recipe, reading: ReadOptions, jobs: int) -> Recipe:
+    """The recipe with what its options give it to learn from besides the corpus: word vectors and unlabelled texts."""
+    options = recipe.options
     if options.vectors is not None:
-        name = str(options.vectors)
-        tables = partial(read_vectors, name)
-    else:
-        given = [options.unlabelled] if isinstance(options.unlabelled, str | os.PathLike) else options.unlabelled
-        inputs = list(map(str, given))
-        name, corpus = ", ".join(inputs), open_corpus(inputs, reading, labelled=False)
-        tables = partial(_in_blocks, train_word2vec(corpus, _embed_options(options), jobs))
+        recipe = _with_vectors(recipe, str(options.vectors), partial(read_vectors, str(options.vectors)))
+    if not options.unlabelled:
+        return recipe
+    given = [options.unlabelled] if isinstance(options.unlabelled, str | os.PathLike) else options.unlabelled
+    inputs = list(map(str, given))
+    corpus = open_corpus(inputs, reading, labelled=False)
+    if recipe.method.self_trains:
+        return replace(recipe, unlabelled=gather_texts(_with_progress(corpus), recipe.analyzer, jobs))
+    table = train_word2vec(corpus, _embed_options(options), jobs)
+    return _with_vectors(recipe, ", ".join(inputs), partial(_in_blocks, table))
+
+
+def _with_progress(corpus: Corpus) -> Iterator[Batch]:
+    with progress("Reading unlabelled texts", corpus.size) as advance:
+        for batch in corpus.batches():
+            yield batch
+            advance(batch.source_bytes)
+
+
+def _with_vectors(recipe: Recipe, name: str, tables: Callable[[], Iterator[VectorTable]]) -> Recipe:
+    """And with an analyzer that finds their words."""
+    options, analyzer = recipe.options, recipe.analyzer
     if are_chinese(next(tables()).words) and analyzer.tokenizer == "unicode":
         if recipe.method.extra_words:
             analyzer = replace(analyzer, extra_words=True)

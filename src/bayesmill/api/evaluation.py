@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
-from bayesmill.api.embedding import with_vectors
+from bayesmill.api.embedding import with_sources
 from bayesmill.api.labelled import open_labelled
 from bayesmill.api.schema import schema_of
 from bayesmill.api.training import local_threads
@@ -89,7 +89,7 @@ def _recipes(settings: Sequence[TrainOptions], reading: ReadOptions, jobs: int) 
     """Word vectors are read, or trained, once for all the alphas of a method."""
     recipes = [Recipe.of(setting) for setting in settings]
     by_method = {recipe.options.method: recipe for recipe in recipes}
-    by_method = {method: with_vectors(recipe, reading, jobs) for method, recipe in by_method.items()}
+    by_method = {method: with_sources(recipe, reading, jobs) for method, recipe in by_method.items()}
     return [replace(by_method[recipe.options.method], options=recipe.options) for recipe in recipes]
 
 

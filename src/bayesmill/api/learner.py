@@ -53,7 +53,7 @@ class Learner:
     def of_batches(cls, recipe: Recipe, batches: Iterable[Batch], jobs: int) -> Self:
         count = partial(_count, list(batches) if recipe.reads_twice else batches, jobs)
         counts = count(recipe.plan)
-        can_add = not recipe.reads_twice and recipe.vectors is None
+        can_add = not recipe.reads_twice and recipe.vectors is None and recipe.unlabelled is None
         return cls.of_model(recipe.fit(counts, jobs, count), jobs, counts if can_add else None)
 
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from bayesmill.api.embedding import with_vectors
+from bayesmill.api.embedding import with_sources
 from bayesmill.api.labelled import open_labelled
 from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.schema import with_schema
@@ -40,7 +40,7 @@ def train(
     ):
         if check:
             engine.expect_training_data(least_labels=1 if recipe.options.updatable else 2)
-        recipe = with_vectors(recipe, reading, local_threads(running))
+        recipe = with_sources(recipe, reading, local_threads(running))
         return save(with_schema(recipe.train(partial(engine.count, corpus), local_threads(running)), corpus, reading))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import UNIT, CountPlan, Counts
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Float64Array
@@ -20,6 +21,7 @@ class Fitting:
     jobs: int = 1  # threads that a method may use, provided that its result does not depend on them
     vectors: Any = None  # word vectors, for the methods that take them
     recount: Callable[[CountPlan], Counts] | None = None  # another pass over the corpus, for a method that reads twice
+    unlabelled: Strings | None = None  # as `gather_texts` gives them, for a method that self-trains
 
     @property
     def alpha(self) -> float:

@@ -27,6 +27,7 @@ class Method:
         samples: Whether it needs a sample of the texts beside the counts.
         reads_twice: Whether its fit calls `Fitting.recount`.
         extra_words: With vectors for Chinese words, whether it takes those words beside the characters, not instead.
+        self_trains: Whether it takes --unlabelled texts as they are, and not as word vectors trained on them.
         hides_rare: Whether rare features lose their names, and rare numbers go, unless the user says --keep-rare.
         reads_variants: Whether its models read a Chinese character that they hardly know as its other form.
         fit: Turns counts into weights.
@@ -39,6 +40,7 @@ class Method:
     samples: bool = False
     reads_twice: Callable[[TrainOptions], bool] = lambda options: False
     extra_words: bool = False
+    self_trains: bool = False
     hides_rare: bool = False
     reads_variants: bool = False
     fit: Fit

@@ -20,16 +20,16 @@ def without_rare_numbers(counts: Counts) -> Counts:
     return counts.select(~_numbers_among(counts.names, counts.document_frequency < LEAST_DOCUMENTS))
 
 
-def without_rare_names(weights: Weights, own_vectors: bool = False) -> Weights:
+def without_rare_names(weights: Weights, has_unlabelled: bool = False) -> Weights:
     """After a fit: rare features keep their keys and weights, and get empty names.
 
-    A word that no document had came from word vectors. It is no secret, unless those are `own_vectors`, trained on
-    the user's unlabelled texts.
+    A word that no document had came from word vectors, and is no secret. But if the fit `has_unlabelled` texts, it
+    may be from those, and counts as rare.
     """
-    if own_vectors:
+    if has_unlabelled:
         weights = weights.take(np.flatnonzero(~_numbers_among(weights.names, weights.commonness == 0)))
     is_rare = weights.commonness < commonness_of(np.array([LEAST_DOCUMENTS]))[0]
-    if not own_vectors:
+    if not has_unlabelled:
         is_rare &= weights.commonness > 0
     names, lenders = weights.names, weights.lenders
     return replace(

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
 from bayesmill.counts.kinds import as_single_label, is_multi_label, unlabelled_documents
 from bayesmill.errors import BayesmillError
@@ -54,6 +55,7 @@ class Recipe:
         label_type: As in Model.
         vectors: The WordVectors, where the options ask for some.
         schema: As in Model.
+        unlabelled: The texts to self-train on, where the options ask for that.
     """
 
     options: TrainOptions
@@ -61,6 +63,7 @@ class Recipe:
     label_type: str = "str"
     vectors: Any = None
     schema: Schema = dataclasses.field(default_factory=Schema)
+    unlabelled: Strings | None = None
 
     @classmethod
     def of(cls, options: TrainOptions) -> Self:
@@ -120,6 +123,8 @@ class Recipe:
         options = self.options
         _check_counts(counts, options)
         multi_label = multi_label or is_multi_label(counts)
+        if multi_label and self.unlabelled is not None:
+            raise BayesmillError("some texts have several labels, and --unlabelled needs one for each: leave it out")
         fit = multi_label_fit(options.method) if multi_label else self.method.fit
         if not multi_label and (skipped := unlabelled_documents(counts)):
             note(skipped_unlabelled(skipped))
@@ -130,9 +135,9 @@ class Recipe:
         if len(counts.keys) and not len(kept.keys) and not len(select_features(budgeted, options).keys):
             raise BayesmillError("no feature is left: loosen --min-count, --max-df or --max-cells")
         usable_recount = recount and (lambda plan: usable(recount(plan)))
-        weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount))
+        weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount, self.unlabelled))
         if hides_rare:
-            weights = without_rare_names(weights, own_vectors=bool(options.unlabelled))
+            weights = without_rare_names(weights, has_unlabelled=bool(options.unlabelled))
         if budgeted.budget_threshold > 1:
             weights = replace(weights, findings={**weights.findings, "budget_threshold": budgeted.budget_threshold})
         stored = counts if options.updatable else None

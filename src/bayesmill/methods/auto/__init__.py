@@ -21,6 +21,7 @@ METHOD = Method(
     weighting=lambda options: Weighting(LOGARITHM, unit_length=True, early=True),
     samples=True,
     extra_words=True,
+    self_trains=True,
     hides_rare=True,
     reads_variants=True,
     fit=fit,

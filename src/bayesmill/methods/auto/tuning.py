@@ -21,6 +21,7 @@ from bayesmill.methods.auto.held_out import Scorer, draw_documents, most_documen
 from bayesmill.methods.auto.linear import linear_views
 from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.methods.auto.neighbours import NeighbourView
+from bayesmill.methods.auto.self_training import SelfTrainedView, Texts
 from bayesmill.methods.auto.snippets import median
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
@@ -69,6 +70,8 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
 def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[list[Views], Int64Array]:
     """All the views, and the documents that they can all hold out. A new view is one more item of this list."""
     is_usable = (tuning.weights > 0) & tuning.leaves_some & (len(counts.labels) > 1) & (len(counts.keys) > 0)
+    if unlabelled := Texts.of(counts, fitting, tuning):
+        tuning = unlabelled.rescaled(counts, tuning)
     learned: list[Views] = []
     most = most_documents(counts, tuning) if is_usable.any() else 0
     if most:
@@ -77,7 +80,10 @@ def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[lis
         is_usable &= training.folds < folds
     chosen = draw_documents(is_usable, most)
     borrowed = [NeighbourView.of(counts, fitting, tuning.documents)] if fitting.vectors else []
-    return [CountedViews.of(counts, tuning, chosen, fitting.jobs), *borrowed, *learned], chosen
+    views: list[Views] = [CountedViews.of(counts, tuning, chosen, fitting.jobs), *borrowed, *learned]
+    if unlabelled:
+        views.append(SelfTrainedView.of(unlabelled, tuning, fitting.jobs).weighed(views, tuning, chosen, fitting.jobs))
+    return views, chosen
 
 
 def tune(counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array) -> Fit:

@@ -1,0 +1,31 @@
+"""Texts without labels, kept as the examples are: all up to a budget, and past that those with the lowest hashes."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.counts.counts import UNIT
+from bayesmill.counts.examples import ExampleCollector
+from bayesmill.text import Analyzer, content_hashes
+from bayesmill.threads import in_order
+
+
+def gather_texts(batches: Iterable[Batch], analyzer: Analyzer, jobs: int) -> Strings:
+    """The distinct texts that have a token, as tokens and by hash. So any first few are a fair sample."""
+    collector = ExampleCollector()
+
+    def add(batch: Batch) -> None:
+        for texts in analyzer.token_texts(batch.texts):
+            sizes, zeros = texts.ends - texts.starts, np.zeros(len(texts), np.int64)
+            collector.add(texts, sizes, content_hashes(texts), one_label(len(texts)), zeros, zeros + UNIT)
+
+    for _ in in_order((partial(add, batch) for batch in batches), jobs):
+        pass
+    texts = collector.flush().sample().texts
+    return texts.take(np.flatnonzero(texts.ends > texts.starts))
+
+
+def one_label(count: int) -> Coded:
+    return Coded(["text"], np.zeros(count, np.int32))
