@@ -1,4 +1,4 @@
-"""Word vectors stay with the submitting process: tasks only count, or score with the finished weights."""
+"""Word vectors and unlabelled texts stay with the submitting process: tasks only count, or score."""
 
 import pytest
 
@@ -17,6 +17,7 @@ def test_vectors_give_the_local_model_and_predictions(
 ):
     train, test = data / "corpora/waimai/train.tsv", data / "corpora/waimai/test.tsv"
     options, model = ("--method", method, "--vectors", vectors), tmp_path / "model"
+    options += ("--unlabelled", test) if method == "auto" else ()
     cli("train", train, "-o", model, *options, "--engine", *engine, "--jobs", 1)
     assert model.read_bytes() == local_model(train, *options).read_bytes()
     cli("predict", model, test, "-o", remote, "--engine", *engine, "--jobs", 1)

@@ -1,4 +1,5 @@
 import random
+import string
 import subprocess
 import sys
 
@@ -18,10 +19,15 @@ from bayesmill.text import Analyzer
 TOPICS = "abcde"
 
 
+def word(topic, number):
+    """Its spelling does not tell its topic."""
+    return "".join(random.Random(f"{topic}{number}").choices(string.ascii_lowercase, k=6))
+
+
 def texts_on(topics, seed):
     """Each topic has 200 words of its own, so that a few texts show few of them."""
     rng = random.Random(seed)
-    return [" ".join(f"{rng.choice([topic, topic, 'x'])}{rng.randrange(200)}w" for _ in range(9)) for topic in topics]
+    return [" ".join(word(rng.choice([topic, topic, "x"]), rng.randrange(200)) for _ in range(9)) for topic in topics]
 
 
 def written(path, lines):
@@ -61,7 +67,7 @@ def test_it_backs_off_where_the_classes_are_not_the_clusters(tmp_path):
         rng = random.Random(seed)
         labels = rng.choices("pqrst", k=count)
         pairs = zip(texts_on(rng.choices(TOPICS, k=count), seed), labels, strict=True)
-        return [f"{text} {label}{rng.randrange(8)}w" for text, label in pairs], labels
+        return [f"{text} {word(label, rng.randrange(8))}" for text, label in pairs], labels
 
     path = written(tmp_path / "raw.txt", marked(2000, 2)[0])
     alone, taught = (Classifier(unlabelled=given).fit(*marked(150, 0)) for given in ((), path))
@@ -93,12 +99,13 @@ def test_it_needs_no_extra(unlabelled):
 
 def test_it_combines_with_vectors(tmp_path, unlabelled):
     rng = np.random.default_rng(0)
-    words = [(f"{topic}{number}w", place) for place, topic in enumerate(TOPICS) for number in range(300)]
-    rows = [" ".join([word, *map(str, np.eye(8)[place] + rng.normal(0, 0.2, 8))]) for word, place in words]
+    words = [(word(topic, number), place) for place, topic in enumerate(TOPICS) for number in range(300)]
+    rows = [" ".join([name, *map(str, np.eye(8)[place] + rng.normal(0, 0.2, 8))]) for name, place in words]
     classifier = Classifier(vectors=written(tmp_path / "words.vec", rows), unlabelled=unlabelled).fit(TEXTS, LABELS)
     assert classifier.model_.weights.findings["self_training_weight"] > 0
     assert classifier.score(NEW, ANSWERS) > 0.95
-    assert list(classifier.predict([f"{topic}250w {topic}260w" for topic in TOPICS])) == list(TOPICS)  # vectors alone
+    in_vectors_alone = [f"{word(topic, 250)} {word(topic, 260)}" for topic in TOPICS]
+    assert list(classifier.predict(in_vectors_alone)) == list(TOPICS)
 
 
 def test_past_the_budget_the_texts_are_chosen_by_hash(monkeypatch):

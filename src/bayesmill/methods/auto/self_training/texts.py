@@ -60,7 +60,7 @@ class Texts:
 
     def tfidf(self, matrix: SparseMatrix) -> SparseMatrix:
         """Each row of unit length."""
-        matrix = matrix._replace(values=matrix.values * self.idf[matrix.columns])
+        matrix = matrix._replace(values=np.multiply(matrix.values, self.idf[matrix.columns]))
         lengths = np.sqrt(squares_of(matrix)).astype(np.float32)
         return matrix._replace(values=matrix.values / np.repeat(lengths, np.diff(matrix.starts)))
 

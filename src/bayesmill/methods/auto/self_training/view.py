@@ -92,8 +92,8 @@ class SelfTrainedView:
         dense = SparseMatrix(np.arange(features + 1) * classes, columns, weights.ravel())
         table = add_tables(draft.table, unnamed(keys, np.zeros(features, np.int64), dense), 0.0)
         names = _with_names(table.names, Vocabulary.of(table.keys).find(keys), self.texts.names)
-        found = {"unlabelled_texts": len(self.texts.unlabelled.starts) - 1}
-        found["self_training_weight"] = round(float(shares[0]), 4)
+        used = len(self.texts.unlabelled.starts) - 1
+        found = {"unlabelled_texts": used, "self_training_weight": round(float(shares[0]), 4)}
         return replace(draft, table=table._replace(names=names), findings={**draft.findings, **found})
 
 
