@@ -116,19 +116,12 @@ def _learning_curve(bench: Bench, corpus: str) -> dict[int | None, float]:
     train, test = (Labelled.read(bench.corpus(corpus, part)) for part in ("train", "test"))
     path, curve = vectors(bench, corpus), {}
     for each in LABELS_A_CLASS:
-        draws = [_draw(train, each, seed) for seed in range(DRAWS)] if each else [train]
+        draws = [train.draw(each, seed) for seed in range(DRAWS)] if each else [train]
         scores = [[Classifier(vectors=given).fit(*draw).score(*test) for given in (None, path)] for draw in draws]
         curve[each] = 100 * np.mean(scores, axis=0)
     rows = [[each or "all", plain, ours, f"{ours - plain:+.2f}"] for each, (plain, ours) in curve.items()]
     bench.report.table([f"{corpus}: labels a class", "auto", "auto --vectors", "gain"], rows)
     return {each: ours - plain for each, (plain, ours) in curve.items()}
-
-
-def _draw(corpus: Labelled, each: int, seed: int) -> Labelled:
-    random, labels = np.random.default_rng(seed), np.array(corpus.labels)
-    return corpus.take(
-        [row for c in np.unique(labels) for row in random.permutation(np.flatnonzero(labels == c))[:each]]
-    )
 
 
 def _segmented(corpus: Labelled) -> Labelled:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from benchmarks.peers.records import batches
 
 
@@ -18,3 +20,10 @@ class Labelled(NamedTuple):
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)([self.texts[row] for row in rows], [self.labels[row] for row in rows])
+
+    def draw(self, each: int, seed: int) -> Self:
+        """Up to `each` texts of each class, at random."""
+        random, labels = np.random.default_rng(seed), np.array(self.labels)
+        return self.take(
+            [row for c in np.unique(labels) for row in random.permutation(np.flatnonzero(labels == c))[:each]]
+        )

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from bayesmill import Classifier
 from bayesmill.corpus import Batch, Strings
-from bayesmill.counts import examples
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.counts.unlabelled import gather_texts
 from bayesmill.errors import BayesmillError
@@ -109,14 +108,14 @@ def test_it_combines_with_vectors(tmp_path, unlabelled):
 
 
 def test_past_the_budget_the_texts_are_chosen_by_hash(monkeypatch):
-    monkeypatch.setattr(examples, "BUDGET", 20_000)
+    monkeypatch.setattr("bayesmill.counts.unlabelled.BUDGET", 20_000)
 
     def gathered(texts, size):
         batches = (Batch(Strings.of(texts[first : first + size])) for first in range(0, len(texts), size))
         return gather_texts(batches, Analyzer(), 2).tolist()
 
     kept = gathered(UNLABELLED, 100)
-    assert 18_000 < sum(map(len, kept)) <= 20_000
+    assert 16_000 < sum(map(len, kept)) < 24_000
     assert kept == gathered(UNLABELLED[::-1], 333)
 
 

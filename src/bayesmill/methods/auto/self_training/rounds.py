@@ -2,6 +2,7 @@
 
 Each round guesses the classes of the unlabelled texts, and fits a model to the guesses. No class is expected to have
 any share of them. What keeps one from swallowing the rest is that a model reads all classes as if of one size.
+The last guesses are also read by multinomial Naive Bayes, which tells alike classes apart better.
 """
 
 import numpy as np
@@ -12,7 +13,7 @@ from bayesmill.kernel.lanes import add_scaled, padded, zeros
 
 ROUNDS = 8
 SHARPNESS = 4.0  # the spread of the last round's log odds. It rises to that, so early mistakes are not fixed for good
-SMOOTHING = 0.15
+COMPLEMENT_SMOOTHING, MULTINOMIAL_SMOOTHING = 0.15, 0.05
 LABELLED_SHARE = 0.25  # of a class's mass: the least that its labelled texts add
 _TINY = np.float32(1e-9)
 
@@ -20,11 +21,13 @@ _TINY = np.float32(1e-9)
 def self_train(labelled: SparseMatrix, known: Float32Array, unlabelled: SparseMatrix, features: int) -> Float32Array:
     """Weights, features by classes. `known` has each labelled text's weight under its class."""
     seeds, seed_sizes = _class_sums(labelled, known, features), known.sum(axis=0)
-    weights = _complement_weights(seeds)
+    mass = _levelled(seeds)
     for number in range(1, ROUNDS + 1):
-        guesses = _guesses(scores_of(unlabelled, weights), SHARPNESS * number / ROUNDS)
+        guesses = _guesses(scores_of(unlabelled, _complement_weights(mass)), SHARPNESS * number / ROUNDS)
         boost = np.maximum(LABELLED_SHARE * guesses.sum(axis=0) / (seed_sizes + _TINY), 1)
-        weights = _complement_weights(_class_sums(unlabelled, guesses, features) + seeds * boost)
+        mass = _levelled(_class_sums(unlabelled, guesses, features) + seeds * boost)
+    readings = _complement_weights(mass), _centred(np.log(mass + np.float32(MULTINOMIAL_SMOOTHING)))
+    weights: Float32Array = np.sum([own / (scores_of(unlabelled, own).std() + _TINY) for own in readings], axis=0)
     return weights
 
 
@@ -42,13 +45,19 @@ def _guesses(scores: Float32Array, sharpness: float) -> Float32Array:
 
 
 def _complement_weights(mass: Float32Array) -> Float32Array:
-    """Each feature's mean over the classes is 0."""
+    others = mass.sum(axis=1, keepdims=True) - mass + np.float32(COMPLEMENT_SMOOTHING)
+    return _centred(-np.log(others))
+
+
+def _levelled(mass: Float32Array) -> Float32Array:
     sizes = mass.sum(axis=0)
-    mass = mass * (sizes.mean() / (sizes + _TINY))
-    others = mass.sum(axis=1, keepdims=True) - mass + np.float32(SMOOTHING)
-    logs = np.log(others / others.sum(axis=0))
-    weights: Float32Array = logs.mean(axis=1, keepdims=True) - logs
-    return weights
+    levelled: Float32Array = mass * (sizes.mean() / (sizes + _TINY))
+    return levelled
+
+
+def _centred(weights: Float32Array) -> Float32Array:
+    centred: Float32Array = weights - weights.mean(axis=1, keepdims=True)
+    return centred
 
 
 def _class_sums(texts: SparseMatrix, memberships: Float32Array, features: int) -> Float32Array:

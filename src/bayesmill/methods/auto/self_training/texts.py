@@ -59,10 +59,10 @@ class Texts:
         return replace(tuning, documents=documents._replace(scales=(documents.scales**-2 + added.clip(0)) ** -0.5))
 
     def tfidf(self, matrix: SparseMatrix) -> SparseMatrix:
-        """Each row of unit length."""
-        matrix = matrix._replace(values=np.multiply(matrix.values, self.idf[matrix.columns]))
-        lengths = np.sqrt(squares_of(matrix)).astype(np.float32)
-        return matrix._replace(values=matrix.values / np.repeat(lengths, np.diff(matrix.starts)))
+        """Square roots, so that a few words do not decide a text's class; each row of unit length."""
+        values = matrix.values * self.idf[matrix.columns]
+        totals = np.repeat(sparse.row_sums(matrix.starts, values), np.diff(matrix.starts))
+        return matrix._replace(values=np.sqrt(values / totals, dtype=np.float32))
 
 
 def _count(texts: Strings, fitting: Fitting) -> Counts:
