@@ -10,7 +10,7 @@ from bayesmill.options import option
 METHODS = ("auto", "multinomial", "bernoulli", "complement", "embedding")
 # The options that not every method honours. Each method lists those that it does.
 METHOD_OPTIONS = frozenset(
-    {"alpha", "prior", "balance", "normalize_weights"}
+    {"alpha", "prior", "balance", "precision", "normalize_weights"}
     | {"weighting", "sublinear_tf", "length_norm"}
     | {"vectors", "unlabelled", "class_words", "similarity"}
 )
@@ -26,6 +26,9 @@ class TrainOptions:
         None, "Class priors: data (the default), uniform, or given as spam=0.1,ham=0.9."
     )
     balance: bool = option(False, "Give every class the same weight, to aim at macro recall.")
+    precision: float | None = option(
+        None, "Answer only where at least this share of the answers is right, such as 0.95.", metavar="P"
+    )
     normalize_weights: bool = option(False, "Scale each class's complement weights to sum to 1.")
     updatable: bool = option(False, "Also store the counts, for update and merge. As sensitive as the corpus.")
     keep_rare: bool = option(False, "Let auto store words and numbers from only one or two texts. Some may be secrets.")
@@ -69,6 +72,8 @@ class TrainOptions:
         """Refuse options that contradict each other. `methods.check_training` calls this, and checks the rest."""
         if self.alpha is not None and not 0 < self.alpha < float("inf"):
             raise BayesmillError("--alpha must be above 0, or one unseen word would rule a class out; try 0.01")
+        if self.precision is not None and not 0 < self.precision < 1:
+            raise BayesmillError(f"--precision must be above 0 and below 1, such as 0.95, not {self.precision}")
         has_vectors = self.vectors is not None or bool(self.unlabelled)
         for wrong, message in (
             (self.user_dictionary and self.tokenizer != "jieba", "--user-dictionary needs --tokenizer jieba"),

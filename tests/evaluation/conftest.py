@@ -18,7 +18,9 @@ def tally_of():
         scores, each = np.array(scores, float), np.arange(len(labels))
         best, shares = scores.argmax(axis=1), softmax(scores, axis=1)
         margins, true_shares = scores[each, best] - scores[each, truth], shares[each, truth] * (truth >= 0)
-        verdicts = Verdicts(truth, best, shares[each, best], true_shares, margins, content_hashes(texts))
+        verdicts = Verdicts(
+            truth, best, shares[each, best], true_shares, margins, content_hashes(texts), np.ones(len(best))
+        )
         return tally_verdicts(tuple(classes), np.empty(0, np.uint64), verdicts, Coded.of(labels), texts)
 
     return tally

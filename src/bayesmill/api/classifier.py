@@ -17,7 +17,7 @@ from bayesmill.api.learner import Learner
 from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.models import explain
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.records.batch import Batch, Coded, positions
+from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.model import Model, Scored
@@ -26,11 +26,13 @@ from bayesmill.model.file import load_model, save_model
 from bayesmill.model.inspection import inspect_model
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.labels import own_labels, typed_labels
+from bayesmill.model.model import Ranked
 from bayesmill.model.schema import Schema
 from bayesmill.model.training import Recipe, merge_models, skipped_unlabelled
 from bayesmill.options import pick_options
 from bayesmill.threads import core_count, in_order
 from bayesmill.training_options import TrainOptions
+from bayesmill.wording import threshold_sentence
 
 T = TypeVar("T")
 
@@ -67,6 +69,8 @@ class Classifier(TrainOptions):
             self._learner = Learner.of_batches(self._recipe(label_type, schema), batches, self._threads)
             if not self.model_.is_multi_label and (skipped := coded.size - len(coded.codes)):
                 warnings.warn(skipped_unlabelled(skipped), stacklevel=2)
+        if self.precision is not None and "min_probability" not in (findings := self.model_.weights.findings):
+            warnings.warn(threshold_sentence(findings), stacklevel=2)
         return self
 
     def partial_fit(self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -79,7 +83,9 @@ class Classifier(TrainOptions):
         return self
 
     def predict(self, texts: Any, min_probability: float | None = None) -> Any:
-        """Each text's label, or None where that is less probable than `min_probability`.
+        """Each text's label, or None under the threshold: `min_probability`, or else the one that `precision` chose.
+
+        A threshold also rejects a text of which the model knows nothing.
 
         A multi-label model gives a list for each text: the labels that reach their cut-offs, or else `min_probability`.
         A model that was fitted on an indicator matrix gives such a matrix.
@@ -92,20 +98,22 @@ class Classifier(TrainOptions):
             return indicator_matrix(lists.starts, places[lists.classes], len(names), form)
         if fitted.model.is_multi_label:
             return self._label_lists(texts, min_probability).labels(fitted.labels)
-        labels, probabilities = self.predict_top(texts, 1)
-        if min_probability:
-            return np.where(probabilities[:, 0] >= min_probability, labels[:, 0].astype(object), np.array(None))
-        return labels[:, 0]
+        ranked = self._ranked(texts, 1)
+        labels = np.array(fitted.labels)[ranked.classes[:, 0]]
+        if threshold := fitted.model.threshold(min_probability):
+            return np.where(ranked.answered(threshold), labels.astype(object), np.array(None))
+        return labels
 
     def predict_top(self, texts: Any, k: int) -> tuple[Array, Array]:
         """Each text's k likeliest labels, best first, and their probabilities."""
         if k < 1:
             raise BayesmillError(f"k must be at least 1, not {k}")
-        fitted = self._fitted().current
-        nothing = np.empty((0, min(k, len(fitted.labels))), np.int32)
-        tops = [(nothing, nothing.astype(float)), *self._each_batch(texts, partial(fitted.model.top, count=k))]
-        classes, probabilities = map(np.concatenate, zip(*tops, strict=True))
-        return np.array(fitted.labels)[classes], probabilities
+        classes, probabilities, _ = self._ranked(texts, k)
+        return np.array(self._fitted().current.labels)[classes], probabilities
+
+    def known_share(self, texts: Any) -> Array:
+        """How much of each text's words and phrases the model knows, from 0 to 1."""
+        return self._ranked(texts, 1).known_shares
 
     def predict_proba(self, texts: Any) -> Array:
         """Texts by classes, in the order of `classes_`."""
@@ -128,7 +136,10 @@ class Classifier(TrainOptions):
         return float(np.average(is_exact, weights=sample_weight))
 
     def classify(self, text: str) -> Any:
-        """One text's `.label` and `.probability`; from a multi-label model, its `.labels` and `.probabilities`."""
+        """One text's `.label` (None under the model's threshold) and `.probability`.
+
+        From a multi-label model, its `.labels` and `.probabilities`.
+        """
         if not isinstance(text, str):
             raise BayesmillError(f"classify() takes one string, not {type(text).__name__}; for many there is predict()")
         fitted = self._fitted().current
@@ -224,6 +235,11 @@ class Classifier(TrainOptions):
 
     def _each_batch(self, texts: Any, task: Callable[[Batch], T]) -> Iterator[T]:
         return in_order((partial(task, batch) for batch in text_batches(texts)), self._threads)
+
+    def _ranked(self, texts: Any, count: int) -> Ranked:
+        rank = partial(self.model_.rank, count=count)
+        parts = list(self._each_batch(texts, rank)) or [rank(Batch(Strings.of([])))]
+        return Ranked(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _label_lists(self, texts: Any, min_probability: float | None = None) -> LabelLists:
         task = partial(self.model_.label_lists, min_probability=min_probability)

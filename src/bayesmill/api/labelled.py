@@ -95,8 +95,8 @@ class LabelledEngine:
             self.check(Census.of_counts(counts))
         return counts
 
-    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
-        self._engine.map(corpus, partial(_after, self.relabel, task), output, ids=ids)
+    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
+        return self._engine.map(corpus, partial(_after, self.relabel, task), output, ids=ids)
 
     def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
         if self._is_checked:

@@ -1,6 +1,7 @@
 """`predict`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,14 @@ from bayesmill.corpus import Column, open_writer, protect_inputs
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.corpus.records.lists import Lists
+from bayesmill.corpus.writers.output import KNOWN_SHARE, SUGGESTED_LABEL
 from bayesmill.corpus.writers.slices import in_slices
+from bayesmill.engines.base import Columns
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
+from bayesmill.kernel import Float64Array
 from bayesmill.model import Model
+from bayesmill.model.familiarity import USUAL_KNOWN_SHARE, is_unlike
 from bayesmill.model.file import load_model
 from bayesmill.model.schema import Schema
 from bayesmill.progress import note
@@ -22,6 +27,7 @@ _RANKS_AT_ONCE = 1 << 20  # records times ranks
 _LETS_MANY_THROUGH = 0.01  # under this probability, a text may be given nearly every label
 SEPARATOR = "|"
 _CLASSES_NAMED = 10
+_WHOLE = 10_000  # known shares are summed in fixed point, so that every engine gives one sum
 
 
 @dataclass(frozen=True)
@@ -53,24 +59,48 @@ class Predict:
             return max(_RANKS_AT_ONCE // len(self.model.labels), 1)
         return _RANKS_AT_ONCE // self.ranks
 
-    def __call__(self, batch: Batch) -> dict[str, Column]:
-        return self._lists(batch) if self.model.is_multi_label else self._ranks(batch)
+    def __call__(self, batch: Batch) -> Columns:
+        columns, shares, withheld = self._lists(batch) if self.model.is_multi_label else self._ranks(batch)
+        texts = np.count_nonzero(batch.texts.ends > batch.texts.starts)
+        known = np.rint(shares * _WHOLE).sum()
+        totals = {"records": len(batch), "withheld": withheld, "texts": texts, "known": known}
+        return Columns({**columns, KNOWN_SHARE: shares}, {name: int(total) for name, total in totals.items()})
 
-    def _lists(self, batch: Batch) -> dict[str, Column]:
-        starts, classes, probabilities = self.model.label_lists(batch, self.top_k, self.min_probability)
-        labels = Coded(self.model.labels, classes)
-        return {"labels": Lists(starts, labels, SEPARATOR), "probabilities": Lists(starts, probabilities, SEPARATOR)}
+    def _lists(self, batch: Batch) -> tuple[dict[str, Column], Float64Array, int]:
+        (starts, classes, probabilities), shares = self.model.lists_and_shares(batch, self.top_k, self.min_probability)
+        labels = Lists(starts, Coded(self.model.labels, classes), SEPARATOR)
+        return {"labels": labels, "probabilities": Lists(starts, probabilities, SEPARATOR)}, shares, 0
 
-    def _ranks(self, batch: Batch) -> dict[str, Column]:
-        classes, probabilities = self.model.top(batch, self.ranks)
-        names = Strings.of([*self.model.labels, ""])
-        classes[probabilities < (self.min_probability or 0)] = len(names) - 1
+    def _ranks(self, batch: Batch) -> tuple[dict[str, Column], Float64Array, int]:
+        ranked, threshold = self.model.rank(batch, self.ranks), self.model.threshold(self.min_probability)
+        names, answered = Strings.of([*self.model.labels, ""]), ranked.answered(threshold)
         columns: dict[str, Column] = {}
-        for rank in range(classes.shape[1]):
+        for rank, classes in enumerate(ranked.classes.T):
             suffix = f"_{rank + 1}" if rank else ""
-            columns["label" + suffix] = names.take(classes[:, rank])
-            columns["probability" + suffix] = np.ascontiguousarray(probabilities[:, rank])
-        return columns
+            columns["label" + suffix] = names.take(classes if rank else np.where(answered, classes, len(names) - 1))
+            columns["probability" + suffix] = np.ascontiguousarray(ranked.probabilities[:, rank])
+        if threshold and self.top_k:
+            columns[SUGGESTED_LABEL] = names.take(ranked.classes[:, 0])
+        return columns, ranked.known_shares, len(batch) - int(answered.sum())
+
+    def notes(self, totals: Mapping[str, int]) -> Iterator[str]:
+        """What to say at the end, from the sums of the batches' totals."""
+        findings = self.model.weights.findings
+        if self.min_probability is None and totals["withheld"]:
+            target = f"--precision {findings['target_precision']:g}"
+            why = f"to keep to {target}" if "min_probability" in findings else f"as the model cannot meet {target}"
+            yield (
+                f"Left {totals['withheld']:,} of {totals['records']:,} without a label, {why}. "
+                "--min-probability 0 labels all."
+            )
+        if texts := totals["texts"]:
+            share, usual = totals["known"] / _WHOLE / texts, findings.get(USUAL_KNOWN_SHARE, 0)
+            if is_unlike(share, usual, texts):
+                yield (
+                    f"Warning: this input is unlike the training text. The model knows {share:.0%} of its words and "
+                    f"phrases, where about {usual:.0%} is usual, so its labels and probabilities may be wrong. "
+                    "Check the language, the column and the encoding, or train on text like this."
+                )
 
 
 def predict(
@@ -91,10 +121,10 @@ def predict(
     protect_inputs(output, [model])
     task = Predict(load_model(model), top_k, min_probability)
     corpus = open_for_model(task.model, inputs, reading, labelled=False, outputs=[output])
-    open_engine(running).map(corpus, task, output)
+    totals = open_engine(running).map(corpus, task, output)
     if task.model.schema.text_columns:
         note_columns(task.model.schema, corpus.describe(), reading)
-    _note_class_names(task.model.schema)
+    _note_end(task, totals)
 
 
 def predict_texts(
@@ -106,10 +136,18 @@ def predict_texts(
 ) -> None:
     protect_inputs(output, [model])
     task, batch = Predict(load_model(model), top_k, min_probability), Batch(Strings.of(texts))
+    totals = Counter[str]()
     with open_writer(output) as writer:
         for part, columns in in_slices(task, batch):
             writer.write(part, columns)
+            totals.update(columns.totals)
+    _note_end(task, totals)
+
+
+def _note_end(task: Predict, totals: Counter[str]) -> None:
     _note_class_names(task.model.schema)
+    for line in task.notes(totals):
+        note(line)
 
 
 def _note_class_names(schema: Schema) -> None:

@@ -9,7 +9,7 @@ from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.kinds import AnyEvaluation
 from bayesmill.evaluation.label_metrics import Scores
 from bayesmill.evaluation.metrics import Evaluation
-from bayesmill.evaluation.wording import comparison_table, fold_table, headlines, percent, warnings
+from bayesmill.evaluation.wording import comparison_table, fold_table, headlines, percent, threshold_table, warnings
 from bayesmill.progress import note
 
 _LISTED_CLASSES = 150
@@ -49,6 +49,7 @@ def _details(evaluation: AnyEvaluation) -> Iterator[str]:
         ]
         sides = ["missed", "given instead"] if evaluation.is_multi_label else ["true", "predicted"]
         yield f"Most confused\n{aligned([[*sides, 'documents'], *rows], right=[2])}"
+    yield _table(threshold_table(evaluation))
 
 
 def _summary(evaluation: AnyEvaluation) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bayesmill.wording import threshold_sentence
+
 
 def described(findings: Mapping[str, Any]) -> Iterator[str]:
     for giveaway in findings.get("giveaways", ()):
@@ -15,6 +17,13 @@ def described(findings: Mapping[str, Any]) -> Iterator[str]:
         yield f"Held-out accuracy estimate: {accuracy:.1%}{within}."
     if (micro_f1 := findings.get("estimated_micro_f1")) is not None:
         yield f"Held-out micro F1 estimate: {micro_f1:.1%}."
+    if "target_precision" in findings:
+        yield threshold_sentence(findings)
+    if lapsed := findings.get("lapsed_precision"):
+        yield (
+            f"--precision {lapsed:g} lapsed when features were dropped, and the model now labels every text. "
+            "`evaluate` finds a new --min-probability; or train with --max-features."
+        )
 
 
 def _giveaway(found: Mapping[str, Any]) -> str:

@@ -16,7 +16,9 @@ def predict(
     texts: Annotated[tuple[str, ...], Option("A text to label. May repeat.", "TEXT", "--text")] = (),
     output: Annotated[str | None, Option(FORMATS, "OUT", OUTPUT_FLAGS)] = None,
     top_k: Annotated[int | None, Option("Give the K likeliest labels, each with its probability.", "K")] = None,
-    min_probability: Annotated[float | None, Option("Give only labels that are this probable.", "P")] = None,
+    min_probability: Annotated[
+        float | None, Option("Give only labels that are this probable. Replaces the model's threshold.", "P")
+    ] = None,
     reading: ReadOptions,
     running: EngineOptions,
 ) -> None:

@@ -1,5 +1,6 @@
 """What every engine does. An engine knows no tokenizer and no formula."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, Self, TypeVar
 
@@ -18,14 +19,29 @@ S = TypeVar("S", bound=Summary)
 MapTask = Callable[[Batch], Mapping[str, Any]]  # the named columns to write for a batch's records
 
 
+TOTAL = "Total of "  # starts the name of a cluster's counter that holds one of a task's totals
+
+
+class Columns(dict[str, Any]):
+    """What a task of `map` may give: its columns, and whole numbers to be summed over all the batches."""
+
+    def __init__(self, columns: Mapping[str, Any], totals: Mapping[str, int]) -> None:
+        super().__init__(columns)
+        self.totals = totals
+
+
+def totals_of(columns: Mapping[str, Any]) -> Mapping[str, int]:
+    return columns.totals if isinstance(columns, Columns) else {}
+
+
 class Engine(Protocol):
     """Plans and tasks are picklable, so that they can be sent to where the data is."""
 
     def count(self, corpus: Corpus, plan: CountPlan) -> Counts:
         """The corpus's counts, within the plan's budget of cells."""
 
-    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
-        """Write a record for each record, to standard output when there is no `output`."""
+    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
+        """Write a record for each record, to standard output when there is no `output`. Gives the task's totals."""
 
     def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
         """The sum of the task's results, or None when there are no records."""

@@ -1,6 +1,7 @@
 """The engine for one machine: threads over shards."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +11,7 @@ from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.corpus.writers.slices import in_slices
 from bayesmill.counts import CountPlan, Counts, count_batches
-from bayesmill.engines.base import MapTask, S
+from bayesmill.engines.base import MapTask, S, totals_of
 from bayesmill.progress import note, progress
 from bayesmill.threads import core_count, in_order
 
@@ -28,11 +29,14 @@ class LocalEngine:
         with self._groups(corpus, "Counting", light=True) as groups:
             return count_batches(plan, groups, self._jobs)
 
-    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
+    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
+        totals = Counter[str]()
         with open_writer(output, ids=ids) as writer:
             for parts in self.results(corpus, partial(in_slices, task), "Writing", shown=bool(output)):
                 for batch, columns in parts:
                     writer.write(batch, columns)
+                    totals.update(totals_of(columns))
+        return totals
 
     def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
         total = None

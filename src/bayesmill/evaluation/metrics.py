@@ -11,6 +11,8 @@ from bayesmill.evaluation.tally import CALIBRATION_BINS, EDGES, ONE, Tally
 from bayesmill.kernel import Int64Array
 from bayesmill.model.schema import Schema
 
+PRECISIONS = 0.9, 0.95, 0.99
+
 
 class Bin(NamedTuple):
     """Predictions of about the same probability."""
@@ -26,6 +28,26 @@ class Coverage(NamedTuple):
     min_probability: float
     coverage: float
     accuracy: float
+
+
+class Answers(NamedTuple):
+    """The share of documents that a model answers, and the share of those answers that are right."""
+
+    coverage: float
+    precision: float | None
+
+
+def lowest_thresholds(coverage: list[Coverage]) -> dict[float, Coverage | None]:
+    """For each of PRECISIONS, the first point that reaches it."""
+    return {least: next((point for point in coverage if point.accuracy >= least), None) for least in PRECISIONS}
+
+
+def precision_targets(coverage: list[Coverage]) -> list[dict[str, Any]]:
+    """As JSON gives them: the figures are null where a precision is not reached."""
+    return [
+        {"precision": least, "min_probability": point and point.min_probability, "coverage": point and point.coverage}
+        for least, point in lowest_thresholds(coverage).items()
+    ]
 
 
 class Overlap(NamedTuple):
@@ -82,7 +104,18 @@ class Evaluation(LabelMetrics, ProbabilityMetrics):
         return self.accuracy
 
     def coverage(self) -> list[Coverage]:
-        return [Coverage(edge, n / self.documents, right / n) for edge, n, right in at_thresholds(self.tally.bins)]
+        """Any threshold above 0 rejects the documents of which the model knows nothing."""
+        rest = [point for point in at_thresholds(self.tally.bins - self.tally.unknown_bins) if point[0]]
+        points = at_thresholds(self.tally.bins)[:1] + rest
+        return [Coverage(edge, n / self.documents, right / n) for edge, n, right in points]
+
+    @property
+    def answers(self) -> Answers | None:
+        """Under the model's own threshold, if it has one."""
+        if not self.tally.answers:
+            return None
+        answered, right = self.tally.answers
+        return Answers(answered / self.documents, right / answered if answered else None)
 
     def figures(self) -> dict[str, Any]:
         """The figures that are a single number."""
@@ -111,4 +144,6 @@ class Evaluation(LabelMetrics, ProbabilityMetrics):
             "most_confused": [pair._asdict() for pair in self.most_confused()],
             "reliability": [point._asdict() for point in self.reliability()],
             "coverage": [point._asdict() for point in self.coverage()],
+            "precision_targets": precision_targets(self.coverage()),
+            "answered": self.answers._asdict() if self.answers else None,
         }

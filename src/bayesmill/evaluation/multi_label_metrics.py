@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesmill.evaluation.label_metrics import Confused, Scores, score_table
-from bayesmill.evaluation.metrics import Coverage, ProbabilityMetrics, at_thresholds
+from bayesmill.evaluation.metrics import Coverage, ProbabilityMetrics, at_thresholds, precision_targets
 from bayesmill.evaluation.multi_label_tally import LEAST_THRESHOLD, RANKS, MultiLabelTally
 
 
@@ -95,4 +95,5 @@ class MultiLabelEvaluation(ProbabilityMetrics):
                 {"min_probability": threshold, "precision": precision, "recall": recall}
                 for threshold, recall, precision in self.coverage()
             ],
+            "precision_targets": precision_targets(self.coverage()),
         }

@@ -4,6 +4,7 @@ Threads and cluster tasks each tally their own batches. Every sum is an integer 
 order, so neither the cut into batches nor the order of adding can change a bit of the result.
 """
 
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -16,6 +17,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.sparse import SparseRows
 from bayesmill.kernel import BoolArray, Float64Array, Int64Array, UInt64Array
 from bayesmill.model import Model
+from bayesmill.model.model import is_answered
 from bayesmill.text import content_hashes
 
 CALIBRATION_BINS = 15
@@ -45,11 +47,13 @@ class Tally:
     classes: tuple[str, ...]  # the model's labels
     confusion: SparseRows  # rows are true labels, and columns are positions in `classes`
     bins: Int64Array  # for each of EDGES: documents, right answers, and the sum of the answers' probabilities
+    unknown_bins: Int64Array  # the same, for the documents of which the model knows nothing
     loss: int
     mistakes: tuple[Mistake, ...]  # the most confident ones
     probed: int  # documents of which the model's sketch can say whether it was trained on them
     trained_on: int  # and those for which it says yes
     unlabelled: int = 0  # documents that were left out for their empty list of labels
+    answers: tuple[int, ...] = ()  # under the model's own threshold, if it has one: how many, and how many right
 
     def __add__(self, other: Self) -> Self:
         classes = self.classes if self.classes == other.classes else tuple(sorted({*self.classes, *other.classes}))
@@ -58,11 +62,13 @@ class Tally:
             columns_under(self.confusion, self.classes, classes)
             + columns_under(other.confusion, other.classes, classes),
             self.bins + other.bins,
+            self.unknown_bins + other.unknown_bins,
             self.loss + other.loss,
             most_confident(self.mistakes + other.mistakes),
             self.probed + other.probed,
             self.trained_on + other.trained_on,
             self.unlabelled + other.unlabelled,
+            tuple(map(operator.add, self.answers, other.answers)),
         )
 
 
@@ -86,6 +92,7 @@ class Verdicts(NamedTuple):
     true_probability: Float64Array
     margin: Float64Array  # as in Mistake
     token_hashes: UInt64Array  # as in the model's sketch
+    known_share: Float64Array
 
 
 def tally_batch(model: Model, batch: Batch) -> Tally:
@@ -95,7 +102,7 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
         kept = _with_one_label(batch)
         return replace(tally_batch(model, kept), unlabelled=len(batch) - len(kept))
     truth, size = positions(batch.labels.names, model.labels)[batch.labels.codes], len(batch)
-    probability, true_probability, margin = np.empty((3, size))
+    probability, true_probability, margin, known_share = np.empty((4, size))
     predicted, token_hashes = np.empty(size, np.int64), np.empty(size, np.uint64)
     for scored in model.score(batch, hashes=True):
         rows, each = scored.rows, np.arange(len(scored.best))
@@ -103,8 +110,14 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
         predicted[rows], token_hashes[rows] = scored.best, scored.token_hashes
         probability[rows], true_probability[rows] = scored.probabilities[at_best], scored.probabilities[at_truth]
         margin[rows] = scored.scores[at_best] - scored.scores[at_truth]
-    verdicts = Verdicts(truth, predicted, probability, true_probability * (truth >= 0), margin, token_hashes)
-    return tally_verdicts(model.labels, model.sketch, verdicts, batch.labels, batch.texts)
+        known_share[rows] = scored.known_shares
+    true_probability *= truth >= 0
+    verdicts = Verdicts(truth, predicted, probability, true_probability, margin, token_hashes, known_share)
+    tally = tally_verdicts(model.labels, model.sketch, verdicts, batch.labels, batch.texts)
+    if "target_precision" not in model.weights.findings:
+        return tally
+    answered = is_answered(probability, known_share, model.threshold())
+    return replace(tally, answers=(int(answered.sum()), int((predicted == truth)[answered].sum())))
 
 
 def _with_one_label(batch: Batch) -> Batch:
@@ -122,10 +135,12 @@ def _with_one_label(batch: Batch) -> Batch:
 def tally_verdicts(
     classes: tuple[str, ...], sketch: UInt64Array, verdicts: Verdicts, labels: Coded, texts: Strings
 ) -> Tally:
+    right, is_unknown = verdicts.predicted == verdicts.truth, verdicts.known_share == 0
     return Tally(
         classes,
         SparseRows.count(labels.names, labels.codes, verdicts.predicted),
-        binned(verdicts.probability, verdicts.predicted == verdicts.truth),
+        binned(verdicts.probability, right),
+        binned(verdicts.probability[is_unknown], right[is_unknown]),
         int(_fixed_point(-np.log(np.maximum(verdicts.true_probability, _LEAST_PROBABILITY))).sum()),
         _most_confident_mistakes(classes, verdicts, texts),
         *probe(sketch, verdicts.token_hashes),
@@ -151,7 +166,7 @@ def _fixed_point(values: Float64Array) -> Int64Array:
 
 def _most_confident_mistakes(classes: tuple[str, ...], verdicts: Verdicts, texts: Strings) -> tuple[Mistake, ...]:
     """Without copies, and without labels that the model lacks: it could never have got those right."""
-    truth, predicted, probability, _, margin, _ = verdicts
+    truth, predicted, probability, _, margin, *_ = verdicts
     rows = np.flatnonzero((predicted != truth) & (truth >= 0))
     ranked = np.sort(probability[rows])
     highest = ranked[np.diff(ranked, prepend=0) > 0][-MISTAKES_KEPT:]

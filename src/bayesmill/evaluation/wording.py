@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bayesmill.evaluation.comparison import CrossValidation, Trial
 from bayesmill.evaluation.kinds import AnyEvaluation
-from bayesmill.evaluation.metrics import Evaluation
+from bayesmill.evaluation.metrics import Evaluation, lowest_thresholds
 from bayesmill.model.training import skipped_unlabelled
 
 _LABELS_NAMED = 10
@@ -45,10 +45,21 @@ def headlines(evaluation: AnyEvaluation) -> list[Headline]:
         remarks = {"micro_f1": f"precision {percent(micro.precision)}, recall {percent(micro.recall)}"}
     figures, headings = evaluation.figures(), _headings(evaluation)
     lines = [Headline(title, _shown(name, figures[name]), remarks.get(name, "")) for name, title in headings.items()]
+    if isinstance(evaluation, Evaluation) and (answers := evaluation.answers):
+        precision = "" if answers.precision is None else f"precision {percent(answers.precision)}"
+        lines.insert(1, Headline("answered", percent(answers.coverage), precision))
     if overlap := evaluation.overlap:
         sampled = f"judged from {overlap.checked:,} of the documents" if overlap.checked < evaluation.documents else ""
         lines.insert(1, Headline("seen in training", percent(overlap.share), sampled))
     return lines
+
+
+def threshold_table(evaluation: AnyEvaluation) -> list[list[str]]:
+    rows = [["for a precision of", "lowest threshold", "recall" if evaluation.is_multi_label else "answered"]]
+    for least, point in lowest_thresholds(evaluation.coverage()).items():
+        figures = [f"{point.min_probability:g}", percent(point.coverage)] if point else ["not reached", ""]
+        rows.append([f"{least:.0%}", *figures])
+    return rows
 
 
 def warnings(evaluation: AnyEvaluation) -> list[str]:

@@ -15,6 +15,7 @@ from bayesmill.features.weighting import Norm, Weighting, normalise, weigh
 from bayesmill.kernel import Int64Array, IntArray, UInt8Array, UInt32Array, UInt64Array, inline, mix
 from bayesmill.text import Analyzer, Tokens
 from bayesmill.text.analyzer import TokenRules, tokenise
+from bayesmill.text.characters import WORD
 from bayesmill.text.scanner import PADDING
 from bayesmill.text.stretches import MOST_DOCUMENTS, Stretch, stretches
 from bayesmill.threads import in_order, slices
@@ -112,7 +113,7 @@ def vector_runs(vectors: Vectors, most_documents: int = MOST_DOCUMENTS) -> Itera
         items = slice(starts[0], starts[-1])
         keys, values = column_keys(vectors.columns[items]), np.array(vectors.values[items], np.float64)
         tokens, zeros = Tokens.of_size(len(starts) - 1, 1), np.zeros(len(keys), np.uint32)
-        tokens.documents[:], tokens.starts[:], tokens.text[:PADDING] = 0, (0, 1), 0
+        tokens.documents[:], tokens.starts[:], tokens.text[:PADDING], tokens.kinds[:] = 0, (0, 1), 0, WORD
         yield Run(rows, tokens, Bags(starts - starts[0], keys, zeros, zeros, np.ones(len(keys), np.uint8), values))
 
 

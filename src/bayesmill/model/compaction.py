@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesmill.counts import sparse
 from bayesmill.errors import BayesmillError
+from bayesmill.model.familiarity import USUAL_KNOWN_SHARE
 from bayesmill.model.file import model_pieces
 from bayesmill.model.inspection import cell_leads, document_frequencies
 from bayesmill.model.model import Model
@@ -29,9 +30,7 @@ def compact_model(model: Model, size: int) -> Model:
 
 def _within(model: Model, size: int) -> Model:
     single = {name: getattr(model.weights, name).astype(np.float32, copy=False) for name in _SHORTENED}
-    # The estimates were for the whole model.
-    findings = {name: value for name, value in model.weights.findings.items() if not name.startswith("estimated_")}
-    weights = replace(model.weights, findings=findings, **single)
+    weights = replace(model.weights, **single)
     settings = {name: value for name, value in model.settings.items() if name != "updatable"}
     bare = replace(model, weights=weights.take(np.empty(0, np.int64)), settings=settings, counts=None)
     room = size - sum(map(len, model_pieces(bare))) - _HEADER_GROWTH
@@ -49,4 +48,22 @@ def _within(model: Model, size: int) -> Model:
     rows = np.sort(order[np.cumsum(costs[order]) <= room])
     if len(order) and not len(rows):
         raise BayesmillError(f"no feature fits in {size / 1e6:g} MB beside the labels and settings: raise --size")
-    return replace(bare, weights=weights.take(rows))
+    return _with_findings_left(replace(bare, weights=weights.take(rows)), model)
+
+
+def _with_findings_left(small: Model, whole: Model) -> Model:
+    """The estimates and the threshold were for the whole model, and lapse with the first feature that goes."""
+    if len(small.weights.keys) == len(whole.weights.keys):
+        return small
+    findings = {
+        name: value
+        for name, value in whole.weights.findings.items()
+        if not name.startswith("estimated_") and name not in ("min_probability", "highest_precision")
+    }
+    if "target_precision" in findings:
+        findings["lapsed_precision"] = findings.pop("target_precision")
+    if USUAL_KNOWN_SHARE in findings:
+        left, before = (np.maximum(document_frequencies(own.weights), 0.5).sum() for own in (small, whole))
+        findings[USUAL_KNOWN_SHARE] *= float(left / before)
+    settings = {name: value for name, value in small.settings.items() if name != "precision"}
+    return replace(small, weights=replace(small.weights, findings=findings), settings=settings)

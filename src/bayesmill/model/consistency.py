@@ -11,6 +11,7 @@ from bayesmill.counts import Counts, sparse
 from bayesmill.counts.kinds import is_multi_label
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
+from bayesmill.model.familiarity import USUAL_KNOWN_SHARE
 from bayesmill.model.model import Model
 from bayesmill.model.schema import LABEL_TYPES
 from bayesmill.options import check_options, pick_options
@@ -18,6 +19,7 @@ from bayesmill.training_options import TrainOptions
 
 _NUMBER = int, float
 _NUMERIC_FINDINGS = "estimated_accuracy", "estimated_micro_f1", "budget_threshold", "vector_coverage"
+_SHARES = "target_precision", "min_probability", "estimated_coverage", "estimated_precision", "highest_precision"
 _GIVEAWAYS: dict[str, dict[str, type]] = {
     "copies": {"label": str, "copies": int, "is_empty": bool},
     "length": {"label": str, "ratio": float},
@@ -38,6 +40,10 @@ def check_model(model: Model) -> None:
     json.dumps([model.settings, findings], allow_nan=False)
     if not all(isinstance(findings.get(name, 0), _NUMBER) for name in _NUMERIC_FINDINGS):
         raise ValueError("a finding is not a number")
+    if not all(0 <= findings.get(name, 0) <= 1 for name in (*_SHARES, "lapsed_precision", USUAL_KNOWN_SHARE)):
+        raise ValueError("a finding is not a share")
+    if "min_probability" in findings and not findings.keys() >= set(_SHARES[:-1]):
+        raise ValueError("its threshold lacks its figures")
     _check_lists(findings)
     _check_settings(model.settings)
     if model.counts is not None:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -12,7 +13,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.counts import Counts
 from bayesmill.features import Run
-from bayesmill.kernel import Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
+from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
 from bayesmill.methods import Weights
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
@@ -21,7 +22,7 @@ from bayesmill.text import Analyzer, content_hashes
 
 
 class Prediction(NamedTuple):
-    """A text's likeliest label, and the probability of that label."""
+    """A text's likeliest label, or None under the model's threshold, and the probability of that label."""
 
     label: Any
     probability: float
@@ -34,6 +35,22 @@ class MultiLabelPrediction(NamedTuple):
     probabilities: list[float]
 
 
+class Ranked(NamedTuple):
+    """Each record's best classes, best first, with their probabilities; and how much of it the model knows."""
+
+    classes: Int32Array
+    probabilities: Float64Array
+    known_shares: Float64Array
+
+    def answered(self, threshold: float) -> BoolArray:
+        return np.asarray(is_answered(self.probabilities[:, 0], self.known_shares, threshold))
+
+
+def is_answered(probability: Any, known_share: Any, threshold: Any) -> Any:
+    """For numbers or arrays. Any threshold rejects a text of which nothing is known, however likely the prior is."""
+    return (probability >= threshold) & ((known_share > 0) | (threshold == 0))
+
+
 class Scored(NamedTuple):
     """The results for some consecutive records of a batch."""
 
@@ -41,6 +58,7 @@ class Scored(NamedTuple):
     scores: Float64Array  # documents by classes
     probabilities: Float64Array
     best: Int32Array
+    known_shares: Float64Array
     token_hashes: UInt64Array  # as in a model's sketch; empty unless they were asked for
 
     def top(self, count: int) -> tuple[IntArray, Float64Array]:
@@ -87,6 +105,13 @@ class Model:
     def documents(self) -> int:
         return self.multi_label_documents or int(self.class_documents.sum())
 
+    def threshold(self, min_probability: float | None = None) -> float:
+        """The one given, or else the one that --precision chose. If it could choose none, nothing is answered."""
+        if min_probability is not None:
+            return min_probability
+        findings = self.weights.findings
+        return float(findings.get("min_probability", math.inf)) if "target_precision" in findings else 0.0
+
     def score(self, batch: Batch, *, hashes: bool = False) -> Iterator[Scored]:
         """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""
 
@@ -95,7 +120,7 @@ class Model:
             if hashes and self.analyzer.variants:  # the sketch is of the texts as they were counted
                 tokens = self.analyzer.for_counting.tokens(segmented.take(run.rows))
             token_hashes = content_hashes(tokens.texts()) if hashes else np.empty(0, np.uint64)
-            return Scored(run.rows, out.scores, out.probabilities, out.best, token_hashes)
+            return Scored(run.rows, out.scores, out.probabilities, out.best, out.known_shares, token_hashes)
 
         segmented = self.analyzer.segment(batch.texts) if batch.vectors is None else batch.texts
         if batch.vectors is not None:
@@ -111,28 +136,53 @@ class Model:
 
     def top(self, batch: Batch, count: int = 1) -> tuple[Int32Array, Float64Array]:
         """Each record's best classes and their probabilities: `count` of them, or all that there are."""
-        count = min(count, len(self.labels))
-        classes, probabilities = np.empty((len(batch), count), np.int32), np.empty((len(batch), count))
+        return self.rank(batch, count)[:2]
+
+    def rank(self, batch: Batch, count: int = 1) -> Ranked:
+        shape = len(batch), min(count, len(self.labels))
+        classes, probabilities, shares = ranked = Ranked(np.empty(shape, np.int32), np.empty(shape), np.empty(shape[0]))
         for scored in self.score(batch):
-            classes[scored.rows], probabilities[scored.rows] = scored.top(count)
-        return classes, probabilities
+            classes[scored.rows], probabilities[scored.rows] = scored.top(shape[1])
+            shares[scored.rows] = scored.known_shares
+        return ranked
 
     def label_lists(self, batch: Batch, top_k: int | None = None, min_probability: float | None = None) -> LabelLists:
         """The labels that reach their cut-offs. Either option, or both together, takes the place of the cut-offs.
 
         A single-label model has none, and gives its likeliest label.
         """
+        return self.lists_and_shares(batch, top_k, min_probability)[0]
+
+    def lists_and_shares(
+        self, batch: Batch, top_k: int | None = None, min_probability: float | None = None
+    ) -> tuple[LabelLists, Float64Array]:
+        """As `label_lists`, with each record's known share."""
         top_k = top_k if self.is_multi_label else top_k or 1
         cutoffs = self.weights.cutoffs if top_k is None and min_probability is None else min_probability or 0.0
-        parts = (LabelLists.choose(scored.scores, scored.probabilities, cutoffs, top_k) for scored in self.score(batch))
-        return LabelLists.concatenate(list(parts))
+        parts, shares = [], np.empty(len(batch))
+        for scored in self.score(batch):
+            shares[scored.rows] = scored.known_shares
+            if min_probability:
+                scored.probabilities[scored.known_shares == 0] = 0
+            parts.append(LabelLists.choose(scored.scores, scored.probabilities, cutoffs, top_k))
+        return LabelLists.concatenate(parts), shares
+
+    def best(self, text: str) -> tuple[int, float, float]:
+        """One raw text's likeliest class, its probability, and the text's known share."""
+        if bound := self._bound_to(text):
+            return bound.run()
+        classes, probabilities, shares = self.rank(Batch(Strings.of([text])))
+        return classes.item(), probabilities.item(), shares.item()
 
     def classify(self, text: str, labels: Sequence[Any] | None = None) -> Prediction | MultiLabelPrediction:
         """The answer for one raw text. `labels` stand in for the model's own."""
-        labels, bound = labels or self.labels, self._bound_to(text)
+        labels = labels or self.labels
         if not self.is_multi_label:
-            best, probability = bound.run() if bound else (a.item() for a in self.top(Batch(Strings.of([text]))))
-            return Prediction(labels[int(best)], probability)
+            (best, probability, share), least = self.best(text), self._own_threshold
+            return Prediction(
+                labels[best] if not least or is_answered(probability, share, least) else None, probability
+            )
+        bound = self._bound_to(text)
         if bound:
             bound.run()
         out = bound.outputs if bound else next(self.score(Batch(Strings.of([text]))))
@@ -158,6 +208,10 @@ class Model:
     @functools.cached_property
     def pipeline(self) -> Pipeline:
         return Pipeline.of(self.analyzer, self.weights)
+
+    @functools.cached_property
+    def _own_threshold(self) -> float:
+        return self.threshold()
 
     @functools.cached_property
     def _of_thread(self) -> threading.local:

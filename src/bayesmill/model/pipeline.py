@@ -12,6 +12,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings, Vectors
 from bayesmill.features import Bags, Extractor, Norm, Projection, Run, Vocabulary
 from bayesmill.features.extraction import Workspace, extract, vector_runs
+from bayesmill.features.known import known_shares
 from bayesmill.features.pieces import PIECES_A_BYTE, Cutting, Pieces, append_pieces, cut_words
 from bayesmill.features.vocabulary import project
 from bayesmill.features.weighting import normalise_counted
@@ -19,7 +20,7 @@ from bayesmill.kernel import Float64Array, Int32Array, Int64Array, UInt8Array, b
 from bayesmill.methods import Weights
 from bayesmill.model.scoring import ScoreTable, score
 from bayesmill.model.softmax import sigmoid, softmax
-from bayesmill.text import Analyzer
+from bayesmill.text import Analyzer, Tokens
 from bayesmill.text.buffers import Allocator
 from bayesmill.text.scanner import PADDING, WINDOW
 from bayesmill.text.stretches import Stretch, stretches
@@ -39,6 +40,7 @@ class Outputs(NamedTuple):
     scores: Float64Array  # documents by classes
     probabilities: Float64Array
     best: Int32Array
+    known_shares: Float64Array
 
 
 class Pipeline(NamedTuple):
@@ -71,7 +73,7 @@ class Pipeline(NamedTuple):
     def score_vectors(self, vectors: Vectors) -> Iterator[tuple[Run, Outputs]]:
         for run in vector_runs(vectors, self._most_documents()):
             _look_up(self, run.bags, out := self._outputs(len(run), len(run.bags.keys), 0, np.empty))
-            _score(self, out)
+            _score(self, run.tokens, run.bags, out)
             yield run, out
 
     def arrays(self, stretch: Stretch, spans: bool = False) -> tuple[Workspace, Outputs]:
@@ -92,6 +94,7 @@ class Pipeline(NamedTuple):
             scores=np.empty(shape),
             probabilities=np.empty(shape),
             best=np.empty(documents, np.int32),
+            known_shares=np.empty(documents),
         )
 
     def _most_documents(self) -> int:
@@ -108,8 +111,7 @@ def predict(
         pieces = out.pieces
         cut_words(pipeline.cutting, workspace.tokens, workspace.bags, out.known, starts, ends, out.factors, pieces)
         project(pipeline.vocabulary, pieces.starts, len(starts), pieces.keys, pieces.values, out.known_pieces)
-        append_pieces(pieces, out.known_pieces, out.known)
-    _score(pipeline, out)
+    _score(pipeline, workspace.tokens, workspace.bags, out)
 
 
 @inline
@@ -119,7 +121,10 @@ def _look_up(pipeline: Pipeline, bags: Bags, out: Outputs) -> None:
 
 
 @inline
-def _score(pipeline: Pipeline, out: Outputs) -> None:
+def _score(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None:
+    known_shares(pipeline.counted_ngrams, tokens, bags, out.known, out.pieces, out.known_pieces, out.known_shares)
+    if len(out.pieces.keys) > 1:
+        append_pieces(out.pieces, out.known_pieces, out.known)
     score(pipeline.table, out.known, out.sums, out.scores)
     if len(pipeline.table.cutoffs):
         sigmoid(out.scores, out.probabilities, out.best)
@@ -134,8 +139,10 @@ class BoundPipeline:
         text, span = np.zeros(LONGEST_BOUND_TEXT + WINDOW + PADDING, np.uint8), np.zeros(2, np.int64)
         self._text, self._span = text.data, span.data
         workspace, self.outputs = pipeline.arrays(Stretch(slice(0, 1), len(text)))
-        # Fills `outputs`, and gives the best class and its probability.
-        self.run: Callable[[], tuple[int, float]] = bind(_predict_one, pipeline, text, span, workspace, self.outputs)
+        # Fills `outputs`, and gives the best class, its probability and the known share.
+        self.run: Callable[[], tuple[int, float, float]] = bind(
+            _predict_one, pipeline, text, span, workspace, self.outputs
+        )
 
     def load(self, text: bytes) -> None:
         self._text[: len(text)] = text
@@ -145,7 +152,7 @@ class BoundPipeline:
 @kernel
 def _predict_one(
     pipeline: Pipeline, text: UInt8Array, span: Int64Array, workspace: Workspace, out: Outputs
-) -> tuple[int, float]:
+) -> tuple[int, float, float]:
     predict(pipeline, text, span[:1], span[1:], workspace, out)
     best = out.best[0]
-    return best, out.probabilities[0, best]
+    return best, out.probabilities[0, best], out.known_shares[0]

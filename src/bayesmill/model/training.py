@@ -15,6 +15,7 @@ from bayesmill.counts.kinds import as_single_label, is_multi_label, unlabelled_d
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, Method, check_training, method_named, multi_label_fit
 from bayesmill.methods.fitting import parse_prior
+from bayesmill.model.familiarity import USUAL_KNOWN_SHARE, usual_known_share
 from bayesmill.model.model import Model
 from bayesmill.model.privacy import without_rare_names, without_rare_numbers
 from bayesmill.model.schema import Schema
@@ -125,6 +126,11 @@ class Recipe:
         multi_label = multi_label or is_multi_label(counts)
         if multi_label and self.unlabelled is not None:
             raise BayesmillError("some texts have several labels, and --unlabelled needs one for each: leave it out")
+        if multi_label and options.precision is not None:
+            raise BayesmillError(
+                "some texts have several labels, and --precision is for models that give one: leave it out, "
+                "and choose a --min-probability from what `evaluate` shows"
+            )
         fit = multi_label_fit(options.method) if multi_label else self.method.fit
         if not multi_label and (skipped := unlabelled_documents(counts)):
             note(skipped_unlabelled(skipped))
@@ -138,8 +144,12 @@ class Recipe:
         weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount, self.unlabelled))
         if hides_rare:
             weights = without_rare_names(weights, has_unlabelled=bool(options.unlabelled))
+        findings = {**weights.findings, USUAL_KNOWN_SHARE: usual_known_share(budgeted, kept)}
         if budgeted.budget_threshold > 1:
-            weights = replace(weights, findings={**weights.findings, "budget_threshold": budgeted.budget_threshold})
+            findings["budget_threshold"] = budgeted.budget_threshold
+        if options.precision is not None:
+            findings["target_precision"] = float(options.precision)
+        weights = replace(weights, findings=findings)
         stored = counts if options.updatable else None
         variants = choose_variants(kept, self.analyzer.stop_words) if self.method.reads_variants else ""
         return Model(

@@ -51,7 +51,7 @@ function show(answer, problem = "") {
   const names = new Map(Object.entries(answer.class_names ?? {}));
   const shown = (label) => (names.has(label) ? `${label} = ${names.get(label)}` : label);
   const row = (top) => candidate({ ...top, label: shown(top.label) });
-  byId("label").textContent = (answer.labels ?? [answer.label]).map(shown).join(", ") || "No label";
+  byId("label").textContent = (answer.labels ?? (answer.answered === false ? [] : [answer.label])).map(shown).join(", ") || "No label";
   byId("top").replaceChildren(...answer.top.map((top) => (answer.labels ? choosable(row(top), top.label, answer) : row(top))));
   byId("legend").replaceChildren(...legend({ ...answer, label: shown(answer.label), rival: shown(answer.rival) }));
   byId("pieces").replaceChildren(...answer.pieces.map(piece));

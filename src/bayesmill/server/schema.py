@@ -20,7 +20,7 @@ class PredictRequest(BaseModel):
     texts: list[Text] | None = Field(None, max_length=MAX_TEXTS, fail_fast=True)
     top_k: int | None = Field(None, ge=1, le=MAX_TOP_K, description="Also list this many labels, likeliest first.")
     min_probability: float | None = Field(
-        None, ge=0, le=1, description="Under this, the label is null. It replaces a multi-label model's cut-offs."
+        None, ge=0, le=1, description="Under this, the label is null. It replaces the model's threshold or cut-offs."
     )
 
     @model_validator(mode="after")
@@ -44,8 +44,11 @@ class Candidate(TypedDict):
 
 
 class Prediction(TypedDict):
+    """`known_share` is how much of the text's words and phrases the model knows."""
+
     label: str | None
     probability: float
+    known_share: float
     top: NotRequired[list[Candidate]]
 
 
@@ -54,6 +57,7 @@ class MultiLabelPrediction(TypedDict):
 
     labels: list[str]
     probabilities: list[float]
+    known_share: float
     top: NotRequired[list[Candidate]]
 
 
@@ -81,12 +85,14 @@ class Explained(TypedDict):
 
     label: str
     probability: float
+    known_share: float
     top: list[Candidate]
     rival: str | None
     score: float
     baseline: float
     contributions: list[Contribution]
     pieces: list[MarkedPiece]
+    answered: NotRequired[bool]  # whether the text passes the threshold of a model that has one
     labels: NotRequired[list[str]]
     cutoff: NotRequired[float]
     class_names: NotRequired[dict[str, str]]  # of the labels above, if the training data named its numbers

@@ -27,7 +27,8 @@ _TABLE_WRITERS = {
     ".parquet": "ParquetWriter",
     ".xlsx": "ExcelWriter",
 }
-_PREDICTED = re.compile(r"(predicted_labels?|(predicted_)?probabilit(y|ies))(_\d+)?")
+KNOWN_SHARE, SUGGESTED_LABEL = "known_share", "suggested_label"  # columns that are written only with their names
+_PREDICTED = re.compile(rf"(predicted_labels?|(predicted_)?(probabilit(y|ies)|{KNOWN_SHARE}|{SUGGESTED_LABEL}))(_\d+)?")
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".orc", ".zip")
 
 
@@ -104,6 +105,11 @@ def _unused(name: str, prefix: str, taken: set[str]) -> str:
 
 class TsvWriter(Writer):
     """Nothing is quoted: tabs and line breaks within a field become spaces. Only a user's table gets a header."""
+
+    def add(self, table: dict[str, Cells], rows: int) -> None:
+        if not self._is_table and KNOWN_SHARE in table:
+            table = {name: cells for name, cells in table.items() if name not in (KNOWN_SHARE, SUGGESTED_LABEL)}
+        super().add(table, rows)
 
     def begin(self, table: dict[str, Cells]) -> None:
         if self._is_table:

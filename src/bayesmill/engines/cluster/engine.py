@@ -2,13 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 
 from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
-from bayesmill.engines.base import MapTask, S
+from bayesmill.engines.base import TOTAL, MapTask, S
 from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
 from bayesmill.engines.cluster.work import COMPILED, SKIPPED_ROWS, Gathering, Job, Results, Summarising, Writing
@@ -26,6 +27,7 @@ class ClusterEngine(ABC):
     def __init__(self, options: EngineOptions) -> None:
         self.options = options
         self._skipped = SkippedRows()
+        self._totals = Counter[str]()  # of the last job
 
     @abstractmethod
     def run(self, corpus: Corpus, job: Job) -> AbstractContextManager[Results]:
@@ -45,7 +47,7 @@ class ClusterEngine(ABC):
             counting = Counting(plan, reducers, (self.python_megabytes - _IDLE_PYTHON_MB) << 20)
             return counting.run(lambda work: self.run(source, Job(work, reducers)))
 
-    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> None:
+    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
         if output is not None:
             self.options.check_output(output)
         if output is None or is_one_file(output):
@@ -57,6 +59,7 @@ class ClusterEngine(ABC):
             check_replaceable(output)
             with folder_aside(output) as folder, self.run(corpus, Job(Writing(task, ids), part_folder=folder)):
                 pass
+        return self._totals
 
     def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
         work = Summarising(task)
@@ -65,8 +68,11 @@ class ClusterEngine(ABC):
             return total
 
     def report_counters(self, counters: Mapping[str, int]) -> None:
+        self._totals = Counter[str]()
         for name, value in counters.items():
-            if name != SKIPPED_ROWS:
+            if name.startswith(TOTAL):
+                self._totals[name.removeprefix(TOTAL)] = value
+            elif name != SKIPPED_ROWS:
                 note(f"  {name}: {value:,}")
         if counters.get(COMPILED):
             note(

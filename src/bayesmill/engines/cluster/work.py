@@ -7,7 +7,8 @@ import io
 import operator
 import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -19,7 +20,7 @@ from bayesmill.corpus import TsvWriter
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.strings import as_lines, repeated
 from bayesmill.corpus.writers.slices import in_slices
-from bayesmill.engines.base import MapTask
+from bayesmill.engines.base import TOTAL, MapTask, totals_of
 
 T = TypeVar("T")
 Record = tuple[int, bytes]
@@ -41,10 +42,18 @@ def unpacked(data: bytes) -> Any:
 class Task(NamedTuple):
     number: int = 0  # in the corpus's order
     share: float = 1.0  # of the job's input
+    counters: Counter[str] | None = None  # that the cluster sums over the tasks
 
     @classmethod
-    def of(cls, number: int, size: int, job_size: int) -> "Task":
-        return cls(number, size / job_size if job_size else 1.0)
+    def of(cls, number: int, size: int, job_size: int, counters: Counter[str] | None = None) -> "Task":
+        return cls(number, size / job_size if job_size else 1.0, counters)
+
+    def columns(self, make: MapTask, batches: Iterable[Batch]) -> Iterator[tuple[Batch, Mapping[str, Any]]]:
+        """Each slice of the batches with the columns to write. Their totals go to the counters."""
+        for batch, columns in (part for whole in batches for part in in_slices(make, whole)):
+            if self.counters is not None:
+                self.counters.update({TOTAL + name: value for name, value in totals_of(columns).items()})
+            yield batch, columns
 
 
 class Work(Protocol):
@@ -104,7 +113,7 @@ class Gathering:
     tables: bool  # whether the file will hold a table's own columns
 
     def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
-        for batch, made in (part for whole in batches for part in in_slices(self.task, whole)):
+        for batch, made in task.columns(self.task, batches):
             columns = {name: _compact(column) for name, column in made.items()}
             bare = replace(batch, texts=repeated("", len(batch)), vectors=None)
             yield task.number, packed((portable(bare, self.tables), columns))
@@ -140,7 +149,7 @@ class Writing:
     ids: bool
 
     def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
-        for batch, columns in (part for whole in batches for part in in_slices(self.task, whole)):
+        for batch, columns in task.columns(self.task, batches):
             lines = io.BytesIO()
             TsvWriter(lines, ids=self.ids).write(batch, columns)
             yield task.number, lines.getvalue()

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from bayesmill.corpus import Corpus, LineLayout, Shard, storage
+from bayesmill.engines.base import TOTAL
 from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import grouped, reachable_shards, task_bytes
 from bayesmill.engines.cluster.outputs import download, part_files
@@ -112,9 +113,8 @@ class HadoopEngine(ClusterEngine):
         transcript = run_client(self._installation, arguments, partial(stop_if_hopeless, staging.folder))
         if not storage.status(f"{output}/{SUCCESS}"):
             raise explain_failure(transcript, staging.folder, self.options)
-        self.report_counters(
-            {name: transcript.counters[name] for name in _SHOWN_COUNTERS if name in transcript.counters}
-        )
+        names = *_SHOWN_COUNTERS, *(name for name in transcript.counters if name.startswith(TOTAL))
+        self.report_counters({name: transcript.counters[name] for name in names if name in transcript.counters})
 
 
 def _stage_job(job: Job, layouts: Mapping[str, LineLayout], tasks: Sequence[Sequence[Shard]], staging: str) -> str:

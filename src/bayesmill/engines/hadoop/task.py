@@ -57,7 +57,7 @@ def _map(output: BinaryIO, counters: Counter[str]) -> None:
     url = _property("mapreduce.map.input.file")
     length = int(_property("mapreduce.map.input.length"))
     number, size, batches = open_split(url, length, sys.stdin.buffer, layouts, manifests, job.located)
-    records = job.work.map(tallied(batches, counters), Task.of(number, size, job_size))
+    records = job.work.map(tallied(batches, counters), Task.of(number, size, job_size, counters))
     if job.part_folder:
         output.writelines(lines for _, lines in records)
     else:

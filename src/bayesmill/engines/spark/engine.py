@@ -90,7 +90,7 @@ def _run_task(
     job, tally = unpacked_once(shipped.value), Counter[str]()
     number, shards = task
     batches = tallied(read_all(shards, job.located), tally)
-    for key, value in job.work.map(batches, Task.of(number, _size(shards), job_size)):
+    for key, value in job.work.map(batches, Task.of(number, _size(shards), job_size, tally)):
         tally[OUTPUT_BYTES] += len(value)
         yield key, value
     if from_pack:

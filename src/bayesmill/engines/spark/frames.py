@@ -61,11 +61,12 @@ def transform_frame(frame: Any, model: Model, text_column: str) -> Any:
         if name in map(str.lower, frame.columns):
             raise BayesmillError(f"the DataFrame has a column {name!r} already: rename or drop it")
     shipped = frame.sparkSession.sparkContext.broadcast(packed(model))
-    labels = pa.array(typed_labels(model.labels, model.label_type))
+    labels, threshold = pa.array(typed_labels(model.labels, model.label_type)), model.threshold()
 
     def predict(column: pa.Array) -> pa.Array:
-        classes, probabilities = unpacked_once(shipped.value).top(Batch(from_arrow(column)))
-        return pa.StructArray.from_arrays([labels.take(classes[:, 0]), pa.array(probabilities[:, 0])], _ADDED)
+        ranked = unpacked_once(shipped.value).rank(Batch(from_arrow(column)))
+        answers = labels.take(pa.array(ranked.classes[:, 0], mask=~ranked.answered(threshold)))
+        return pa.StructArray.from_arrays([answers, pa.array(ranked.probabilities[:, 0])], _ADDED)
 
     def predict_lists(column: pa.Array) -> pa.Array:
         lists = unpacked_once(shipped.value).label_lists(Batch(from_arrow(column)))

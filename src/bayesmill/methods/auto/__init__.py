@@ -16,7 +16,7 @@ def _defaults(options: TrainOptions) -> TrainOptions:
 
 
 METHOD = Method(
-    options=frozenset({"prior", "balance", "vectors", "unlabelled"}),
+    options=frozenset({"prior", "balance", "precision", "vectors", "unlabelled"}),
     defaults=_defaults,
     weighting=lambda options: Weighting(LOGARITHM, unit_length=True, early=True),
     samples=True,

@@ -15,7 +15,7 @@ from bayesmill.methods.auto.correction import fit_correction
 from bayesmill.methods.auto.counted import CountedViews
 from bayesmill.methods.auto.documents import FLOOR, TuningSet, tuning_set
 from bayesmill.methods.auto.draft import Draft
-from bayesmill.methods.auto.estimate import estimate
+from bayesmill.methods.auto.estimate import estimate, estimate_threshold
 from bayesmill.methods.auto.giveaways import without_floods
 from bayesmill.methods.auto.held_out import Scorer, draw_documents, most_documents
 from bayesmill.methods.auto.linear import linear_views
@@ -50,7 +50,9 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     log_prior, tuning = fitting.log_prior(counts), tuning_set(counts, fitting)
     views, chosen = make_views(counts, fitting, tuning)
     scorer = Scorer(views, tuning, fitting.jobs)
-    found = tune(counts, scorer, chosen, log_prior) if len(chosen) else Fit(scorer.safe_blend)
+    found = (
+        tune(counts, scorer, chosen, log_prior, fitting.options.precision) if len(chosen) else Fit(scorer.safe_blend)
+    )
     draft = Draft(WeightTable.of(counts, np.empty(0, np.float32)), findings=found.findings)
     for own, place in zip(views, scorer.places, strict=True):
         draft = own.add_to(draft, np.array(found.blend.shares[place]))
@@ -86,7 +88,9 @@ def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[lis
     return views, chosen
 
 
-def tune(counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array) -> Fit:
+def tune(
+    counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array, precision: float | None = None
+) -> Fit:
     tuning, safe, jobs = scorer.tuning, scorer.safe_blend, scorer.jobs
     class_size = median(counts.class_documents[tuning.documents.labels[chosen]]) / tuning.redundancy
     start = Start(safe, scorer.hints, class_size)
@@ -104,7 +108,11 @@ def tune(counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64A
     mixing = fit_correction(held_out, evidence, jobs) if has_few_classes else None
     if len(chosen) <= CROSS_FITTED:
         evidence = _cross_fitted(held_out, tuning.documents.groups[chosen], start, blend, jobs)
-    return Fit(blend, mixing, estimate(counts, tuning, chosen, columns, evidence, log_prior))
+    findings = estimate(counts, tuning, chosen, columns, evidence, log_prior)
+    if precision is not None:
+        corrected = evidence if mixing is None else np.einsum("ds,sc->dc", evidence, mixing)
+        findings |= estimate_threshold(counts, tuning, chosen, columns, corrected, log_prior, precision)
+    return Fit(blend, mixing, findings)
 
 
 def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_size: float) -> list[int]:
