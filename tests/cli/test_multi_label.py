@@ -91,7 +91,7 @@ def test_predictions_in_every_format(bayesmill, trained):
         assert list(map(list, table.probabilities)) == [pytest.approx(a.probabilities, abs=1e-6) for a in answers]
         bayesmill(f"predict m a.jsonl -o out.{suffix}")
         table = read(f"out.{suffix}")
-        assert list(table) == ["labels", "text", "predicted_labels", "probabilities"]
+        assert list(table) == ["labels", "text", "predicted_labels", "probabilities", "known_share"]
         assert list(map(list, table.labels)) == LISTS
 
 

@@ -23,8 +23,8 @@ def test_one_text_gets_one_answer_through_every_door(cli, model, tmp_path):
 
 def test_top_k_and_min_probability(cli, model):
     sure, unsure = rows(cli("predict", model, "--text", TEXT, "--text", "", "--top-k", 99, "--min-probability", 0.5))
-    assert sure[1::2] == ["财经", "", "", "", ""]
-    assert unsure[1::2] == [""] * 5
+    assert (sure[1], unsure[1], len(sure)) == ("财经", "", 11)
+    assert all(sure[3::2] + unsure[3::2])
     assert sum(map(float, sure[2::2])) == pytest.approx(1, abs=1e-5)
     assert "--top-k" in cli("predict", model, "--text", TEXT, "--top-k", 0, status=2).stderr
 

@@ -61,18 +61,18 @@ def test_other_columns_are_remarked_on(bayesmill, tickets, command):
 def test_the_prediction_in_a_table_is_never_called_label(bayesmill, tickets):
     TICKETS[["body"]].to_csv("new.csv", index=False)
     bayesmill("predict m new.csv -o once.csv --top-k 2")
-    added = ["predicted_label", "probability", "predicted_label_2", "probability_2"]
+    added = ["predicted_label", "probability", "predicted_label_2", "probability_2", "known_share"]
     assert list(pd.read_csv("once.csv")) == ["body", *added]
     bayesmill("train once.csv -o guesses --text-column body", 2)
     bayesmill("predict m once.csv -o twice.csv")
     earlier = [f"previous_{name}" for name in added]
-    assert list(pd.read_csv("twice.csv")) == ["body", *earlier, *added[:2]]
+    assert list(pd.read_csv("twice.csv")) == ["body", *earlier, *added[:2], "known_share"]
 
 
 def test_a_column_of_the_users_keeps_its_name(bayesmill, tickets):
     TICKETS[["body"]].assign(Probability=7).to_csv("new.csv", index=False)
     bayesmill("predict m new.csv -o out.csv")
-    assert list(pd.read_csv("out.csv")) == ["body", "Probability", "predicted_label", "predicted_probability"]
+    assert list(pd.read_csv("out.csv"))[:4] == ["body", "Probability", "predicted_label", "predicted_probability"]
     bayesmill("predict m out.csv -o again.csv")
     assert list(pd.read_csv("again.csv"))[1::2] == [
         "Probability",

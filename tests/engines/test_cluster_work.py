@@ -3,6 +3,7 @@
 import io
 import itertools
 import pickle
+from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -15,9 +16,10 @@ from bayesmill.corpus import Corpus, ReadOptions, open_corpus
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts import Counts, examples
 from bayesmill.counts.driver import partial_counts
+from bayesmill.engines.base import TOTAL, Columns
 from bayesmill.engines.cluster.counting import BUCKETS_A_REDUCER, Counting, reduce_counts
 from bayesmill.engines.cluster.inputs import grouped
-from bayesmill.engines.cluster.work import Gathering, Task, unpacked
+from bayesmill.engines.cluster.work import Gathering, Task, Writing, unpacked
 from bayesmill.engines.hadoop.records import read_records, route, write_records
 from bayesmill.engines.local import LocalEngine
 from bayesmill.model.training import Recipe
@@ -137,12 +139,25 @@ def lengths(batch):
     return {"length": batch.texts.ends - batch.texts.starts}
 
 
+def with_totals(batch):
+    return Columns(lengths(batch), {"records": len(batch)})
+
+
 def test_gathered_columns_come_back_in_order_without_their_texts(corpus):
     batches, work = list(corpus.batches()), pickle.loads(pickle.dumps(Gathering(lengths, tables=False)))
     parts = [list(work.map(batches[2:], Task(2))), [], list(work.map(batches[:2], Task(0)))]
     gathered = list(work.collect(Parts(parts)))
     assert [columns["length"].tolist() for _, columns in gathered] == [lengths(b)["length"].tolist() for b in batches]
     assert all(len(batch) == 400 and not len(batch.texts.data) for batch, _ in gathered)
+
+
+@pytest.mark.parametrize("work", [Gathering(with_totals, tables=False), Writing(with_totals, ids=True)])
+def test_a_tasks_totals_reach_the_clusters_counters(corpus, work, tmp_path):
+    counters = Counter()
+    list(work.map(corpus.batches(), Task.of(0, 1, 1, counters)))
+    records = sum(map(len, corpus.batches()))
+    assert counters == {f"{TOTAL}records": records}
+    assert LocalEngine(2).map(corpus, with_totals, str(tmp_path / "out")) == {"records": records}
 
 
 @given(st.lists(st.tuples(st.integers(0, 2**63 - 1), st.binary())))

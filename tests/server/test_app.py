@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from bayesmill import Classifier
-from bayesmill.demo import SENTENCE
+from bayesmill.demo import SENTENCE, TRAIN
 from bayesmill.model.schema import Schema
 from bayesmill.server import answers
 from bayesmill.server.options import MAX_BODY_BYTES, MAX_EXPLAINED_CHARACTERS, MAX_TEXTS
-from bayesmill.server.schema import ExplainRequest
+from bayesmill.server.schema import ExplainRequest, PredictRequest
 
 DOUBTFUL = "周末看电脑，吃饭😀"
 
@@ -22,11 +22,13 @@ def test_one_text_gets_the_same_probabilities_everywhere(server, demo_model, cli
     python = dict(zip(classifier.classes_, classifier.predict_proba([DOUBTFUL])[0].tolist(), strict=True))
     ranked = [{"label": label, "probability": python[label]} for label in sorted(python, key=python.get, reverse=True)]
     assert ranked[0]["probability"] < 0.99
-    assert post("/predict", text=DOUBTFUL) == ranked[0] == classifier.classify(DOUBTFUL)._asdict()
+    assert ranked[0] == classifier.classify(DOUBTFUL)._asdict()
+    best = {**ranked[0], "known_share": classifier.known_share([DOUBTFUL])[0]}
+    assert post("/predict", text=DOUBTFUL) == best
     assert post("/predict", text=DOUBTFUL, top_k=9)["top"] == ranked
-    assert post("/predict", texts=["", DOUBTFUL])["predictions"][1] == ranked[0]
-    assert post("/predict", text=DOUBTFUL + " " * 50_000) == ranked[0]  # too long for the shortcut
-    assert post("/predict", texts=[DOUBTFUL] * 100)["predictions"] == ranked[:1] * 100  # and too many
+    assert post("/predict", texts=["", DOUBTFUL])["predictions"][1] == best
+    assert post("/predict", text=DOUBTFUL + " " * 50_000) == best  # too long for the shortcut
+    assert post("/predict", texts=[DOUBTFUL] * 100)["predictions"] == [best] * 100  # and too many
     assert post("/explain", text=DOUBTFUL)["top"] == ranked
 
     (tmp_path / "one.txt").write_text(DOUBTFUL + "\n", "utf-8")
@@ -41,6 +43,21 @@ def test_a_doubtful_text_gets_no_label_under_a_threshold(server):
     body = {"texts": [SENTENCE, DOUBTFUL], "min_probability": 0.99}
     assert [each["label"] for each in server.client.post("/predict", json=body).json()["predictions"]] == ["体育", None]
     assert server.client.post("/predict", json={"texts": []}).json() == {"predictions": []}
+
+
+def test_a_model_keeps_to_its_own_threshold_unless_a_request_gives_one():
+    classes, known = zip(*(line.split("\t") for line in TRAIN.read_text("utf-8").splitlines()), strict=True)
+    model = Classifier(precision=0.8).fit(known, classes).model_
+    texts = [SENTENCE, "qwzx"]
+
+    def labels(**body):
+        many = [one["label"] for one in answers.predict(model, PredictRequest(texts=texts, **body))["predictions"]]
+        assert many == [answers.predict(model, PredictRequest(text=text, **body))["label"] for text in texts]
+        return many
+
+    assert labels() == labels(top_k=2) == labels(min_probability=0.01) == ["体育", None]
+    assert all(labels(min_probability=0))
+    assert [answers.explain(model, ExplainRequest(text=text))["answered"] for text in texts] == [True, False]
 
 
 def test_an_explanation_adds_up_and_marks_the_text(server):

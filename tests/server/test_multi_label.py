@@ -23,8 +23,9 @@ def test_it_answers_with_lists(served):
     (server, classifier), post = served, lambda route, **body: served[0].client.post(route, json=body).json()
     one = classifier.classify(TEXT)._asdict()
     assert sorted(one["labels"]) == ["价格", "口味"]
+    one["known_share"], empty = classifier.known_share([TEXT])[0], {"labels": [], "probabilities": [], "known_share": 0}
     assert post("/predict", text=TEXT) == one
-    assert post("/predict", texts=[TEXT, ""] * 20) == {"predictions": [one, {"labels": [], "probabilities": []}] * 20}
+    assert post("/predict", texts=[TEXT, ""] * 20) == {"predictions": [one, empty] * 20}
     assert len(post("/predict", text=TEXT, min_probability=0)["labels"]) == 5
     assert [top["label"] for top in post("/predict", text=TEXT, top_k=3)["top"]][:2] == one["labels"]
 

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
-from bayesmill.corpus import Corpus
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
+
+if TYPE_CHECKING:  # the readers, which labelling one text need not wait for
+    from bayesmill.corpus import Corpus
 
 
 class Summary(Protocol):
@@ -37,11 +39,11 @@ def totals_of(columns: Mapping[str, Any]) -> Mapping[str, int]:
 class Engine(Protocol):
     """Plans and tasks are picklable, so that they can be sent to where the data is."""
 
-    def count(self, corpus: Corpus, plan: CountPlan) -> Counts:
+    def count(self, corpus: "Corpus", plan: CountPlan) -> Counts:
         """The corpus's counts, within the plan's budget of cells."""
 
-    def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
+    def map(self, corpus: "Corpus", task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
         """Write a record for each record, to standard output when there is no `output`. Gives the task's totals."""
 
-    def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
+    def summarise(self, corpus: "Corpus", task: Callable[[Batch], S]) -> S | None:
         """The sum of the task's results, or None when there are no records."""

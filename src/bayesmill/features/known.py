@@ -53,10 +53,10 @@ def _knows_a_word(tokens: Tokens, bags: Bags, known: Projection, document: int) 
 
 @inline
 def _are_symbols(tokens: Tokens, first: int, end: int) -> bool:
-    at, end = np.int64(first), np.int64(end)
-    while at < end and tokens.kinds[at] == SYMBOL:
+    at, last = np.int64(first), np.int64(end)
+    while at < last and tokens.kinds[at] == SYMBOL:
         at += 1
-    return bool(at == end)
+    return bool(at == last)
 
 
 @inline

@@ -8,7 +8,7 @@ import numpy as np
 from bayesmill.counts import Counts
 from bayesmill.counts.memory import require_memory
 from bayesmill.features import Norm
-from bayesmill.kernel import Float32Array, Float64Array, Int64Array, mix
+from bayesmill.kernel import Float32Array, Float64Array, Int64Array, UInt64Array, mix
 from bayesmill.methods.auto import candidates
 from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gain_of, log_loss_of
 from bayesmill.methods.auto.correction import fit_correction
@@ -110,7 +110,9 @@ def tune(
         evidence = _cross_fitted(held_out, tuning.documents.groups[chosen], start, blend, jobs)
     findings = estimate(counts, tuning, chosen, columns, evidence, log_prior)
     if precision is not None:
-        corrected = evidence if mixing is None else np.einsum("ds,sc->dc", evidence, mixing)
+        corrected = (
+            _corrected(held_out, evidence, tuning.documents.groups[chosen], jobs) if has_few_classes else evidence
+        )
         findings |= estimate_threshold(counts, tuning, chosen, columns, corrected, log_prior, precision)
     return Fit(blend, mixing, findings)
 
@@ -127,9 +129,24 @@ def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_s
 
 def _cross_fitted(held_out: HeldOutScores, groups: Int64Array, start: Start, blend: Blend, jobs: int) -> Float32Array:
     """Each document's evidence under a blend that was fitted without it."""
-    folds = mix(groups.astype(np.uint64) + np.uint64(1 << 32)) % np.uint64(_BLEND_FOLDS)
-    evidence = np.empty_like(held_out.offsets)
+    folds, evidence = _folds(groups), np.empty_like(held_out.offsets)
     for fold in range(_BLEND_FOLDS):
         own = fit_blend(held_out.take(folds != fold), start, jobs, blend) if (folds != fold).any() else start.safe
         evidence[folds == fold] = own.evidence(held_out.take(folds == fold))
     return evidence
+
+
+def _corrected(held_out: HeldOutScores, evidence: Float32Array, groups: Int64Array, jobs: int) -> Float32Array:
+    """Each document's evidence under a correction that was fitted without it: its many entries would flatter."""
+    folds, corrected = _folds(groups), evidence.copy()
+    bare = held_out._replace(views=held_out.views[:, :0])
+    for fold in range(_BLEND_FOLDS):
+        if (others := folds != fold).any():
+            mixing = fit_correction(bare.take(others), evidence[others], jobs)
+            corrected[~others] = np.einsum("ds,sc->dc", evidence[~others], mixing)
+    return corrected
+
+
+def _folds(groups: Int64Array) -> UInt64Array:
+    folds: UInt64Array = mix(groups.astype(np.uint64) + np.uint64(1 << 32)) % np.uint64(_BLEND_FOLDS)
+    return folds
