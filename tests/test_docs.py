@@ -23,6 +23,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
         "docs/methods.md",
         "docs/auto.md",
         "docs/multi-label.md",
+        "docs/labelling-loop.md",
     ],
 )
 def test_the_examples_run(follow, tmp_path, page):

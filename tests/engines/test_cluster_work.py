@@ -19,7 +19,7 @@ from bayesmill.counts.driver import partial_counts
 from bayesmill.engines.base import TOTAL, Columns
 from bayesmill.engines.cluster.counting import BUCKETS_A_REDUCER, Counting, reduce_counts
 from bayesmill.engines.cluster.inputs import grouped
-from bayesmill.engines.cluster.work import Gathering, Task, Writing, unpacked
+from bayesmill.engines.cluster.work import Gathering, Summarising, Task, Writing, unpacked
 from bayesmill.engines.hadoop.records import read_records, route, write_records
 from bayesmill.engines.local import LocalEngine
 from bayesmill.model.training import Recipe
@@ -187,3 +187,9 @@ def test_groups_keep_the_order_and_stay_near_their_size(sizes, size):
     assert [shard.size for group in groups for shard in group] == sizes
     assert len(groups) <= sum(sizes) // size + 1
     assert all(sum(shard.size for shard in group) <= size + 51 for group in groups)
+
+
+def test_an_ordered_summary_is_added_up_in_the_order_of_the_tasks(corpus):
+    work = Summarising(lambda batch: [batch.texts[0]], ordered=True)
+    parts = [list(work.map([batch], Task(number))) for number, batch in enumerate(corpus.batches())]
+    assert work.collect(Parts([[], *reversed(parts)])) == LocalEngine().summarise(corpus, work.task, ordered=True)

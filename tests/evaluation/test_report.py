@@ -36,7 +36,7 @@ def open_report(browser, tmp_path):
 def report_on(open_report, tmp_path):
     def evaluated(training, test, **options):
         train([str(training)], str(tmp_path / "news.model"), TrainOptions(method="multinomial", **options))
-        return evaluate(str(tmp_path / "news.model"), [str(test)], str(tmp_path / "report.html")), open_report()
+        return evaluate(str(tmp_path / "news.model"), [str(test)], html=str(tmp_path / "report.html")), open_report()
 
     return evaluated
 

@@ -1,79 +1,88 @@
-"""`evaluate` and `cv`."""
+"""`evaluate`, `compare` and `cv`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
+from typing import Any
 
-from bayesmill.api.embedding import with_sources
-from bayesmill.api.labelled import open_labelled
-from bayesmill.api.schema import schema_of
-from bayesmill.api.training import local_threads
+from bayesmill.api.schema import check_class_names, note_columns, schema_of
+from bayesmill.api.sources import Data, model_of, model_paths
+from bayesmill.api.validation import Validation
 from bayesmill.corpus import protect_inputs, write_aside
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.kinds import AnyEvaluation, evaluation_of, tally_of
-from bayesmill.evaluation.options import FoldOptions
+from bayesmill.evaluation.paired import Comparison, PairedTally
 from bayesmill.evaluation.report import Evidence, render_report
 from bayesmill.evaluation.validation import choose_folds, run_trials
-from bayesmill.model.file import load_model
-from bayesmill.model.training import Recipe
 from bayesmill.progress import note
-from bayesmill.training_options import TrainOptions
 
 _INPUTS_NAMED = 3
 
 
 def evaluate(
-    model: str,
-    inputs: Sequence[str],
+    model: Any,
+    inputs: Any,
+    labels: Any = None,
+    *,
     html: str | None = None,
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
 ) -> AnyEvaluation:
-    protect_inputs(html, [model])
-    loaded = load_model(model)
-    with (
-        open_labelled(open_engine(running), inputs, reading, [html], model=loaded) as (engine, corpus),
-        _report_output(html) as save,
-    ):
+    """Measure a fitted Classifier, or the model at a path, on files, on texts and their labels, or on a data frame."""
+    protect_inputs(html, paths := model_paths(model))
+    loaded, data = model_of(model), Data(inputs, labels, reading, running)
+    with data.labelled([html], loaded) as (engine, corpus, *_), _report_output(html) as save:
         tally = engine.summarise(corpus, partial(tally_of, loaded))
         if tally is None:
-            raise BayesmillError(f"there are no documents to evaluate in {_names(inputs)}")
+            raise BayesmillError(f"there are no documents to evaluate in {_names(data.paths)}")
         evaluation = evaluation_of(tally)
         evaluation.schema = loaded.schema | schema_of(corpus.describe())
         if save:
             evidence = Evidence.gather([loaded], [evaluation], evaluation)
-            save(render_report(_names([model]), _names(inputs), evaluation, evidence))
+            save(render_report(_names(paths or ["Classifier"]), _names(data.paths), evaluation, evidence))
     return evaluation
 
 
-def cross_validate(
-    inputs: Sequence[str],
-    folding: FoldOptions = FoldOptions(),
-    options: TrainOptions | None = None,
-    html: str | None = None,
+def compare(
+    old: Any,
+    new: Any,
+    inputs: Any,
+    labels: Any = None,
+    *,
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
-    *,
-    check: bool = False,
-) -> CrossValidation:
-    """With `check`, as on the command line, a corpus from which no model can be meant is refused."""
-    jobs = local_threads(running)
-    recipes = _recipes(folding.settings(options or TrainOptions()), reading, jobs)
+) -> Comparison:
+    """What the new model fixes and breaks. Models and documents are given as to `evaluate`, and read as for the new."""
+    first, second, data = model_of(old), model_of(new), Data(inputs, labels, reading, running)
+    check_class_names(first.schema, second.schema)
+    with data.labelled([], second) as (engine, corpus, *_):
+        tally = engine.summarise(corpus, partial(PairedTally.of, first, second))
+        if tally is None or not tally.outcomes.any():
+            raise BayesmillError(f"there are no documents to compare on in {_names(data.paths)}")
+        if first.schema.text_columns != second.schema.text_columns:
+            note_columns(first.schema, corpus.describe(), reading)
+    return Comparison.of(tally, first, second)
+
+
+def cross_validate(*arguments: Any, html: str | None = None, **options: Any) -> CrossValidation:
+    """Cross-validate, as in `cross_validate(["train.tsv"])` or `cross_validate(classifier, texts, labels)`.
+
+    Args:
+        arguments: The files, then any FoldOptions and TrainOptions. Or a Classifier, fitted or not, for its options,
+            then texts and labels, or a data frame.
+        html: The report to write, if any.
+        options: `folding`, `reading` and `running`; with files, also `options` and `check`, as `train` takes them.
+    """
+    job = Validation.of(*arguments, **options)
+    recipes, folding = job.recipes(), job.folding
     result = CrossValidation([], folding.seed)
-    with (
-        open_labelled(open_engine(running), inputs, reading, [html], repeatable=True) as (engine, corpus),
-        _report_output(html) as save,
-    ):
-        if check:
-            engine.expect_training_data(least_labels=2)
+    with job.open(html) as (engine, corpus, *_), _report_output(html) as save:
         folds = choose_folds(engine, corpus, folding.folds, folding.seed)
-        for trial, models in run_trials(engine, corpus, folds, recipes, jobs):
+        for trial, models in run_trials(engine, corpus, folds, recipes, job.jobs):
             result.trials.append(trial)
             trial.pooled.schema = schema_of(corpus.describe())
             if save and trial is result.best:
@@ -81,16 +90,8 @@ def cross_validate(
             models.clear()  # before the next setting's are fitted
         if save:
             subtitle = f"{result.best.name} · {folding.folds} folds, seed {folding.seed}"
-            save(render_report(_names(inputs), subtitle, result.best.pooled, evidence, result))
+            save(render_report(_names(job.data.paths), subtitle, result.best.pooled, evidence, result))
     return result
-
-
-def _recipes(settings: Sequence[TrainOptions], reading: ReadOptions, jobs: int) -> list[Recipe]:
-    """Word vectors are read, or trained, once for all the alphas of a method."""
-    recipes = [Recipe.of(setting) for setting in settings]
-    by_method = {recipe.options.method: recipe for recipe in recipes}
-    by_method = {method: with_sources(recipe, reading, jobs) for method, recipe in by_method.items()}
-    return [replace(by_method[recipe.options.method], options=recipe.options) for recipe in recipes]
 
 
 @contextmanager
@@ -106,8 +107,10 @@ def _report_output(path: str | None) -> Iterator[Callable[[str], object] | None]
     note(f"Wrote {path}.")
 
 
-def _names(paths: Sequence[str]) -> str:
+def _names(paths: Sequence[str] | None) -> str:
     """Without their folders, which the report's reader has no need to learn."""
+    if paths is None:
+        return "the given texts"
     names = ["standard input" if path == "-" else PurePath(path).name or path for path in paths]
     more = f" and {len(names) - _INPUTS_NAMED:,} more" if len(names) > _INPUTS_NAMED else ""
     return ", ".join(names[:_INPUTS_NAMED]) + more

@@ -98,10 +98,11 @@ class LabelledEngine:
     def map(self, corpus: Corpus, task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
         return self._engine.map(corpus, partial(_after, self.relabel, task), output, ids=ids)
 
-    def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
+    def summarise(self, corpus: Corpus, task: Callable[[Batch], S], *, ordered: bool = False) -> S | None:
         if self._is_checked:
-            return self._engine.summarise(corpus, partial(_after, self.relabel, task))
-        total = self._engine.summarise(corpus, partial(_after, self.relabel, partial(_WithLabels.of, task)))
+            return self._engine.summarise(corpus, partial(_after, self.relabel, task), ordered=ordered)
+        with_labels = partial(_after, self.relabel, partial(_WithLabels.of, task))
+        total = self._engine.summarise(corpus, with_labels, ordered=ordered)
         if total is None:
             return None
         self.check(total.census)

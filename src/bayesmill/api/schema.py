@@ -24,10 +24,14 @@ def open_for_model(
     outputs: Sequence[str | None],
     whole_rows: bool = False,
 ) -> Corpus:
+    columns = remembered_columns(model)
+    return open_corpus(inputs, reading, labelled=labelled, outputs=outputs, remembered=columns, whole_rows=whole_rows)
+
+
+def remembered_columns(model: Model | None) -> ColumnNames:
     schema = model.schema if model else Schema()
     is_numbered = schema.label_matrix and model and model.label_type != "str"  # an array's columns have no names
-    columns = ColumnNames(schema.text_columns, schema.label_column, () if is_numbered else schema.label_columns)
-    return open_corpus(inputs, reading, labelled=labelled, outputs=outputs, remembered=columns, whole_rows=whole_rows)
+    return ColumnNames(schema.text_columns, schema.label_column, () if is_numbered else schema.label_columns)
 
 
 def schema_of(description: Description | None) -> Schema:

@@ -1,12 +1,13 @@
-"""`evaluate` and `cv`."""
+"""`evaluate`, `compare` and `cv`."""
 
 from typing import Annotated
 
-from bayesmill.cli.declared import Inputs, Json, ModelPath, Option, Without
+from bayesmill.cli.declared import Argument, Inputs, Json, ModelPath, Option, Without
 from bayesmill.cli.printing import print_json
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.evaluation.options import FoldOptions
+from bayesmill.progress import note
 from bayesmill.training_options import TrainOptions
 
 Html = Annotated[str | None, Option("Also write a report: one self-contained page.", "FILE")]
@@ -20,12 +21,34 @@ def evaluate(
     from bayesmill.api import evaluation
     from bayesmill.cli.evaluation_text import evaluation_text, warn
 
-    result = evaluation.evaluate(model, inputs, html, reading, running)
+    result = evaluation.evaluate(model, inputs, html=html, reading=reading, running=running)
     if json:
         print_json(result.to_dict())
         warn(result)
     else:
         print(evaluation_text(result))
+
+
+def compare(
+    old: Annotated[str, Argument("OLD", "A model file.")],
+    new: Annotated[str, Argument("NEW", "The model that might replace it.")],
+    inputs: Inputs,
+    *,
+    json: Json = False,
+    reading: ReadOptions,
+    running: Running,
+) -> None:
+    """Show what a new model fixes and breaks, and whether that is more than chance."""
+    from bayesmill.api import evaluation
+    from bayesmill.cli.comparison_text import comparison_text, overlap_warnings
+
+    result = evaluation.compare(old, new, inputs, reading=reading, running=running)
+    if json:
+        print_json(result.to_dict())
+    else:
+        print(comparison_text(result))
+    for warning in overlap_warnings(result):
+        note(warning)
 
 
 def cv(
@@ -42,7 +65,9 @@ def cv(
     from bayesmill.api import evaluation
     from bayesmill.cli.evaluation_text import cross_validation_text, warn
 
-    result = evaluation.cross_validate(inputs, folding, options, html, reading, running, check=True)
+    result = evaluation.cross_validate(
+        inputs, folding, options, html=html, reading=reading, running=running, check=True
+    )
     if json:
         print_json(result.to_dict())
         warn(result.best.pooled)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # the readers, which labelling one text need not wait for
 
 
 class Summary(Protocol):
-    """Adds up the same in any order."""
+    """Adds up the same however the sum is bracketed and, unless it asks to be `ordered`, in any order."""
 
     def __add__(self, other: Self, /) -> Self: ...
 
@@ -45,5 +45,5 @@ class Engine(Protocol):
     def map(self, corpus: "Corpus", task: MapTask, output: str | None, *, ids: bool = True) -> Counter[str]:
         """Write a record for each record, to standard output when there is no `output`. Gives the task's totals."""
 
-    def summarise(self, corpus: "Corpus", task: Callable[[Batch], S]) -> S | None:
-        """The sum of the task's results, or None when there are no records."""
+    def summarise(self, corpus: "Corpus", task: Callable[[Batch], S], *, ordered: bool = False) -> S | None:
+        """The sum of the task's results, or None when there are no records. If `ordered`, in the corpus's order."""

@@ -38,7 +38,7 @@ class LocalEngine:
                     totals.update(totals_of(columns))
         return totals
 
-    def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
+    def summarise(self, corpus: Corpus, task: Callable[[Batch], S], *, ordered: bool = False) -> S | None:
         total = None
         for part in self.results(corpus, task, "Scoring"):
             total = part if total is None else total + part
@@ -59,7 +59,7 @@ class LocalEngine:
         self, corpus: Corpus, doing: str, *, light: bool = False, shown: bool = True
     ) -> Iterator[Iterator[Iterable[Batch]]]:
         """The batches that hold records, in groups for a thread to take. `light` work leaves no results that wait."""
-        stopped, skipped = threading.Event(), []
+        stopped, skipped, unfilled = threading.Event(), [], []
 
         def tracked(batches: Iterable[Batch]) -> Iterator[Batch]:
             for batch in batches:
@@ -69,6 +69,8 @@ class LocalEngine:
                     yield batch
                 if batch.skipped_rows:
                     skipped.append(batch.skipped_rows)
+                if batch.unfilled_rows:
+                    unfilled.append(batch.unfilled_rows)
                 advance(batch.source_bytes)
 
         def groups() -> Iterator[Iterable[Batch]]:
@@ -84,16 +86,18 @@ class LocalEngine:
                 yield groups()
             finally:
                 stopped.set()
-        self._skipped.report(sum(skipped))
+        self._skipped.report(sum(skipped), sum(unfilled))
 
 
 class SkippedRows:
     """Says how many there were once, though a command may pass over its input several times."""
 
     def __init__(self) -> None:
-        self._last = 0
+        self._last = 0, 0
 
-    def report(self, rows: int) -> None:
-        if rows and rows != self._last:
-            note(f"Skipped {rows:,} bad {'row' if rows == 1 else 'rows'}.")
-        self._last = rows
+    def report(self, bad: int, unfilled: int) -> None:
+        if bad and bad != self._last[0]:
+            note(f"Skipped {bad:,} bad {'row' if bad == 1 else 'rows'}.")
+        if unfilled and unfilled != self._last[1]:
+            note(f"Passed over {unfilled:,} unfilled {'row' if unfilled == 1 else 'rows'} of a labelling sheet.")
+        self._last = bad, unfilled

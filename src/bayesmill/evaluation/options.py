@@ -1,9 +1,12 @@
-"""The options of `cv`, beyond those of `train`."""
+"""The options of `cv`, `audit` and `suggest`, beyond those of `train`."""
 
 from dataclasses import dataclass, replace
 
 from bayesmill.options import check_options, option
 from bayesmill.training_options import METHODS, TrainOptions
+
+SUGGESTIONS, MOST_SUGGESTIONS = 100, 10_000
+SUSPECTS, MOST_SUSPECTS = 1000, 100_000
 
 
 @dataclass(frozen=True)

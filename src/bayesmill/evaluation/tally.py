@@ -99,7 +99,7 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     """For a single-label model."""
     assert batch.labels is not None
     if batch.labels.starts is not None:
-        kept = _with_one_label(batch)
+        kept = with_one_label(batch)
         return replace(tally_batch(model, kept), unlabelled=len(batch) - len(kept))
     truth, size = positions(batch.labels.names, model.labels)[batch.labels.codes], len(batch)
     probability, true_probability, margin, known_share = np.empty((4, size))
@@ -120,7 +120,7 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     return replace(tally, answers=(int(answered.sum()), int((predicted == truth)[answered].sum())))
 
 
-def _with_one_label(batch: Batch) -> Batch:
+def with_one_label(batch: Batch) -> Batch:
     labels = batch.labels_of()
     lengths = np.diff(labels.bounds)
     if (lengths > 1).any():

@@ -43,7 +43,17 @@ def choose_folds(engine: Engine, corpus: Corpus, count: int, seed: int) -> Folds
 def run_trials(
     engine: Engine, corpus: Corpus, folds: Folds, recipes: Sequence[Recipe], jobs: int
 ) -> Iterator[tuple[Trial, list[Model]]]:
-    """Each recipe's result, and its model for each fold. Neighbours that count alike share one counting pass."""
+    """Each recipe's result, and its model for each fold."""
+    for recipe, models in fold_models(engine, corpus, folds, recipes, jobs):
+        tallies = engine.summarise(corpus, partial(_tally_folds, folds, models))
+        assert tallies is not None
+        yield Trial(recipe.options.method, recipe.options.alpha, tallies.each), models
+
+
+def fold_models(
+    engine: Engine, corpus: Corpus, folds: Folds, recipes: Sequence[Recipe], jobs: int
+) -> Iterator[tuple[Recipe, list[Model]]]:
+    """Each recipe's model without each fold. Neighbours that count alike share one counting pass."""
     counted_by = None
     for recipe in recipes:
         plan = replace(recipe.plan, max_cells=None)  # each fold meets the budget by its own counts
@@ -52,10 +62,7 @@ def run_trials(
                 engine.count(corpus, replace(plan, prepare=partial(_with_folds, folds), folds=folds.count)),
                 plan,
             )
-        models = _fit_folds(engine, corpus, folds, recipe, counts, jobs)
-        tallies = engine.summarise(corpus, partial(_tally_folds, folds, models))
-        assert tallies is not None
-        yield Trial(recipe.options.method, recipe.options.alpha, tallies.each), models
+        yield recipe, _fit_folds(engine, corpus, folds, recipe, counts, jobs)
 
 
 def _fit_folds(engine: Engine, corpus: Corpus, folds: Folds, recipe: Recipe, counts: Counts, jobs: int) -> list[Model]:

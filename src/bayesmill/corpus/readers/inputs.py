@@ -76,6 +76,11 @@ class Corpus:
         taken = set(sources)
         return self.of((part for part in self.parts if not (isinstance(part, Source) and part in taken)), self.observer)
 
+    def with_ids(self) -> Self:
+        """The same corpus, whose labelled records also have the ids that their tables give them."""
+        parts = (replace(part, keeps_ids=True) if isinstance(part, Source) else part for part in self.parts)
+        return self.of(parts, self.observer)
+
     @contextmanager
     def repeatable(self) -> Iterator[Self]:
         """The same corpus, to be read any number of times: streams are kept in temporary files meanwhile."""

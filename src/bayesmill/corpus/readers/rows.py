@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,11 +59,14 @@ def to_batch(
         _refuse([rows.first_malformed], source)
         batch = Batch(texts, ids=ids, skipped_rows=rows.malformed, table=table if rows.table else None)
     else:
-        labels, kept, skipped = _labels(_row_labels(field, rows, columns, source), texts, rows, columns, source)
+        unfilled = _unfilled(rows.label_lists or Items(field(columns.label))) if columns.is_sheet else None
+        found = _row_labels(field, rows, columns, source)
+        labels, kept, skipped = _labels(found, unfilled, texts, rows, columns, source)
         if kept is not None:
             texts, ids = texts.take(kept), None if ids is None else ids.take(kept)
         is_table = source.whole_rows and rows.table and (columns.names or columns.width > 2)
         batch = Batch(texts, labels, ids, skipped_rows=skipped, table=(lambda: table(kept)) if is_table else None)
+        batch = batch if unfilled is None else replace(batch, unfilled_rows=int(unfilled.sum()))
     if source.observer and len(batch):
         names = None if batch.labels is None else batch.labels.names
         source.observer.observe(source.name, _description(rows.format, columns, source), names)
@@ -79,21 +82,35 @@ def _row_labels(field: Callable[[int], Strings], rows: Rows, columns: Columns, s
     return labels_in_cells(items, Reading(exact, lists, source.options.separator), rows.format == "fasttext")
 
 
+def _unfilled(items: Items) -> BoolArray:
+    """Which rows have a blank for a label. An empty list is an answer."""
+    cells = coded(items.strings)
+    is_empty = np.array([not clean(cell) for cell in cells.names], np.bool_)[cells.codes]
+    if items.starts is None:
+        return is_empty
+    return np.asarray((np.diff(items.starts) == 1) & np.append(is_empty, False)[items.starts[:-1]])
+
+
 def _labels(
-    found: RowLabels, texts: Strings, rows: Rows, columns: Columns, source: Source
+    found: RowLabels, unfilled: BoolArray | None, texts: Strings, rows: Rows, columns: Columns, source: Source
 ) -> tuple[Coded, BoolArray | None, int]:
     """The labels of the rows that are kept, which those are (None for all), and how many rows were bad."""
     labels, bad, problem = found
     header = dict(enumerate(columns.names or ())).get(columns.label or 0)
     headers = _repeated_headers(rows, columns) if header and (bad is not None or header in labels.names) else []
-    if not (rows.malformed or source.label or headers) and bad is None:
+    if not (rows.malformed or source.label or headers) and bad is None and unfilled is None:
         return labels, None, 0  # as nearly always, no row needs another look
     bad = np.zeros(labels.size, np.bool_) if bad is None else bad
+    if unfilled is not None and (bad & unfilled).any():
+        bad &= ~unfilled
+        problem = "the label is not one name, or a list of names: fix it"
     if headers and bad[headers].any():  # which a 0/1 column takes for a bad value
         bad[headers], problem = False, "a --label-column holds neither 0 nor 1: fix it"
     _refuse([rows.first_malformed, BadLine(rows.lines[bad.argmax()], str(problem)) if bad.any() else None], source)
     kept = ~bad & ~is_blank(texts) if source.label else ~bad
     kept[headers] = False
+    if unfilled is not None:
+        kept &= ~unfilled
     return _compact(labels.take(kept)), kept, rows.malformed + int(bad.sum())
 
 

@@ -46,6 +46,7 @@ class Source:
     label: str | None = None  # of all its records, if the file is a class
     remembered: ColumnNames = NO_COLUMNS  # a model's columns, to be used if the file has them
     whole_rows: bool = False  # whether labelled batches keep all of a table's columns
+    keeps_ids: bool = False  # whether labelled batches keep a table's id column
     observer: Observer | None = field(default=None, compare=False)
 
     @property

@@ -148,6 +148,7 @@ class Batch:
     vectors: Vectors | None = None  # used in place of the texts, which are then empty
     source_bytes: int = 0  # how much of its shard's size this batch stands for
     skipped_rows: int = 0
+    unfilled_rows: int = 0  # of a labelling sheet, which were passed over
     table: Callable[[], dict[str, Cells]] | None = None  # gives a table's own columns, to be written back
     folds: IntArray | None = None  # in cross-validation, each record's fold
 

@@ -12,7 +12,16 @@ from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import TOTAL, MapTask, S
 from bayesmill.engines.cluster.counting import Counting
 from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
-from bayesmill.engines.cluster.work import COMPILED, SKIPPED_ROWS, Gathering, Job, Results, Summarising, Writing
+from bayesmill.engines.cluster.work import (
+    COMPILED,
+    SKIPPED_ROWS,
+    UNFILLED_ROWS,
+    Gathering,
+    Job,
+    Results,
+    Summarising,
+    Writing,
+)
 from bayesmill.engines.folders import folder_aside
 from bayesmill.engines.local import SkippedRows
 from bayesmill.engines.options import EngineOptions
@@ -61,8 +70,8 @@ class ClusterEngine(ABC):
                 pass
         return self._totals
 
-    def summarise(self, corpus: Corpus, task: Callable[[Batch], S]) -> S | None:
-        work = Summarising(task)
+    def summarise(self, corpus: Corpus, task: Callable[[Batch], S], *, ordered: bool = False) -> S | None:
+        work = Summarising(task, ordered)
         with self.run(corpus, Job(work)) as results:
             total: S | None = work.collect(results)
             return total
@@ -72,11 +81,11 @@ class ClusterEngine(ABC):
         for name, value in counters.items():
             if name.startswith(TOTAL):
                 self._totals[name.removeprefix(TOTAL)] = value
-            elif name != SKIPPED_ROWS:
+            elif name not in (SKIPPED_ROWS, UNFILLED_ROWS):
                 note(f"  {name}: {value:,}")
         if counters.get(COMPILED):
             note(
                 "Tasks had to compile kernels. With --cluster-python, that is avoided only on this machine's "
                 "architecture, with this Python's versions of numba and llvmlite."
             )
-        self._skipped.report(counters.get(SKIPPED_ROWS, 0))
+        self._skipped.report(counters.get(SKIPPED_ROWS, 0), counters.get(UNFILLED_ROWS, 0))

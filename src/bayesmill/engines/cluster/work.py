@@ -26,7 +26,7 @@ T = TypeVar("T")
 Record = tuple[int, bytes]
 
 RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS = "Records", "Skipped rows", "Milliseconds on records"
-COMPILED, OUTPUT_BYTES = "Kernels compiled", "Map output bytes"
+COMPILED, OUTPUT_BYTES, UNFILLED_ROWS = "Kernels compiled", "Map output bytes", "Unfilled rows"
 
 
 def packed(value: Any) -> bytes:
@@ -74,6 +74,7 @@ def tallied(batches: Iterable[Batch], counters: MutableMapping[str, int]) -> Ite
     for batch in _read_ahead(iter(batches)):
         counters[RECORDS] += len(batch)
         counters[SKIPPED_ROWS] += batch.skipped_rows
+        counters[UNFILLED_ROWS] += batch.unfilled_rows
         if len(batch):
             yield batch
     counters[TASK_MILLISECONDS] += round(1000 * (time.perf_counter() - started))
@@ -91,13 +92,14 @@ def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
 @dataclass(frozen=True)
 class Summarising:
     task: Callable[[Batch], Any]
+    ordered: bool = False
 
     def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
         if (total := _sum(map(self.task, batches))) is not None:
             yield task.number, packed(total)
 
     def collect(self, results: Results) -> Any:
-        return _sum(unpacked(value) for _, value in results.read(iter))
+        return _sum(unpacked(value) for _, value in (_in_order(results) if self.ordered else results.read(iter)))
 
 
 def _sum(values: Iterator[Any]) -> Any:
@@ -119,9 +121,7 @@ class Gathering:
             yield task.number, packed((portable(bare, self.tables), columns))
 
     def collect(self, results: Results) -> Iterator[tuple[Batch, dict[str, Any]]]:
-        firsts = list(results.read(_first_key))
-        parts = sorted(range(len(firsts)), key=firsts.__getitem__)
-        return (unpacked(value) for _, value in results.read(iter, parts))
+        return (unpacked(value) for _, value in _in_order(results))
 
 
 def portable(batch: Batch, tables: bool) -> Batch:
@@ -135,6 +135,11 @@ def portable(batch: Batch, tables: bool) -> Batch:
 def _compact(column: Any) -> Any:
     """Strings point into a block of their file, which need not travel with each column."""
     return as_lines(column) if isinstance(column, Strings) else column
+
+
+def _in_order(results: Results) -> Iterator[Record]:
+    firsts = list(results.read(_first_key))
+    return results.read(iter, sorted(range(len(firsts)), key=firsts.__getitem__))
 
 
 def _first_key(records: Iterator[Record]) -> list[int]:
@@ -160,6 +165,11 @@ class Job:
     work: Work
     reducers: int = 0  # of counts
     part_folder: str | None = None  # where the cluster is to write the records of `Writing`
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the results are read in the corpus's order."""
+        return isinstance(self.work, Gathering) or (isinstance(self.work, Summarising) and self.work.ordered)
 
     @property
     def located(self) -> bool:

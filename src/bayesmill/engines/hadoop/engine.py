@@ -23,7 +23,7 @@ from bayesmill.engines.cluster.work import (
     RECORDS,
     SKIPPED_ROWS,
     TASK_MILLISECONDS,
-    Gathering,
+    UNFILLED_ROWS,
     Job,
     Results,
 )
@@ -52,6 +52,7 @@ _SHOWN_COUNTERS = (
     "Peak Reduce Physical memory (bytes)",
     RECORDS,
     SKIPPED_ROWS,
+    UNFILLED_ROWS,
     TASK_MILLISECONDS,
     COMPILED,
 )
@@ -73,7 +74,7 @@ class HadoopEngine(ClusterEngine):
         with open_staging(self.options.staging) as staging, tempfile.TemporaryDirectory() as scratch:
             size = task_bytes(corpus, self.options.jobs)
             # Hadoop does not tell a mapper its place among the splits, so what must stay in order goes by manifest.
-            layouts = {} if isinstance(job.work, Gathering) else line_files(corpus, size)
+            layouts = {} if job.ordered else line_files(corpus, size)
             fed = [layout.source for layout in layouts.values()]
             shards = reachable_shards(corpus.without(fed), job, staging.folder)
             archives = self._ship_packs(job, [*map(FirstLines, layouts.values()), *shards], staging, Path(scratch))

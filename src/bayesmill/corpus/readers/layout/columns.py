@@ -20,6 +20,7 @@ class Columns:
     class_names: tuple[tuple[str, str], ...] = ()
     is_rest: bool = False  # whether the second field stands for several columns
     indicators: tuple[int, ...] = ()  # a column of 0s and 1s for each label; `label` is the first
+    is_sheet: bool = False  # whether it is a labelling sheet, in which a row with no label has yet to be filled in
 
     @property
     def ends_with_text(self) -> bool:

@@ -2,10 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bayesmill.corpus.readers.layout import doubts, headers
 from bayesmill.corpus.readers.layout.columns import FIRST_AND_REST, Columns, positional_names
-from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, TEXT_NAMES, find_name
+from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, SUGGESTED_LABEL, TEXT_NAMES, find_name
 from bayesmill.corpus.readers.layout.samples import (
     Sample,
     column,
@@ -52,6 +53,31 @@ def choose_columns(
 
 
 def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Columns:
+    if (suggested := find_name([SUGGESTED_LABEL], names)) is None:
+        return _by_name(names, source, doubt)
+    columns = _by_name(_without([suggested], names), _for_sheet(names, source), doubt)
+    return replace(columns, names=tuple(names), is_sheet=True)
+
+
+def _for_sheet(names: Sequence[str], source: Source) -> Source:
+    """A sheet is read beside other files, so an option that names none of its columns is meant for those."""
+    options = source.options
+    if source.label:
+        raise source.error("it is a labelling sheet, not one class: add its texts to the files of their classes")
+    if source.labelled and find_name([SUGGESTED_LABEL], options.label_column) is not None:
+        raise source.error(f"{SUGGESTED_LABEL} holds a model's guesses: copy those that are right into label")
+    if find_name(["text"], names) is None:
+        return source
+
+    def own(wanted: Sequence[str]) -> tuple[str, ...]:
+        return tuple(wanted) if _found(wanted, names) else ()
+
+    id_column = options.id_column if own([options.id_column or ""]) else None
+    text, label = own(options.text_column), own(options.label_column)
+    return replace(source, options=replace(options, text_column=text, label_column=label, id_column=id_column))
+
+
+def _by_name(names: Sequence[str], source: Source, doubt: str) -> Columns:
     options, known = source.options, [*names, *source.partitions]
     text = [_position(name, known, "--text-column", source) for name in options.text_column]
     id_ = _position(options.id_column, known, "--id-column", source) if options.id_column else find_name(["id"], names)
@@ -82,7 +108,8 @@ def named_columns(names: Sequence[str], source: Source, doubt: str = "") -> Colu
             f"no column has a usual name for the {' or the '.join(lacking)}; the columns are {listed(known)}: "
             f"pass {' '.join(f'--{role}-column {choice}' for role in lacking)}{doubt}"
         )
-    return _columns(tuple(names), len(names), text, label if source.labelled else id_, source, indicators=chosen)
+    columns = _columns(tuple(names), len(names), text, label if source.labelled else id_, source, indicators=chosen)
+    return replace(columns, id=id_) if source.keeps_ids else columns
 
 
 def _trimmed(names: Sequence[str], records: Sample) -> Sequence[str]:
@@ -91,6 +118,14 @@ def _trimmed(names: Sequence[str], records: Sample) -> Sequence[str]:
 
 
 def _unnamed_columns(rows: Sample, source: Source, open_ended: bool) -> Columns:
+    columns = _by_position(rows, source, open_ended)
+    if not (source.keeps_ids and source.options.id_column):
+        return columns
+    known = [*positional_names(columns.width), *source.partitions]
+    return replace(columns, id=_position(source.options.id_column, known, "--id-column", source))
+
+
+def _by_position(rows: Sample, source: Source, open_ended: bool) -> Columns:
     """By default the first column is the key, which is the label or the id, and all the others are the text."""
     options, width = source.options, usual_width(rows)
     if source.labelled and not source.partitions and len(rows[0]) > 1:
