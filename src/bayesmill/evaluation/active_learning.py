@@ -16,7 +16,7 @@ from bayesmill.text import text_hashes
 
 _CANDIDATES_A_PICK = 10
 # Texts that are more uncertain than this rank by their hashes. The extreme of a large corpus would be its oddities.
-_UNCERTAIN_ENOUGH = 0.9
+_UNCERTAIN_ENOUGH = 0.99
 _KNOWN = 0.2  # the worth of a feature that the model has, against one that it lacks
 _COVERED = 0.3  # what is left of a feature's worth each time that a text with it is picked
 
