@@ -1,6 +1,5 @@
 """The default method's accuracy and calibration: on whole corpora, with few labels, and on repeated corpora."""
 
-import csv
 import random
 import uuid
 from collections import defaultdict
@@ -16,8 +15,8 @@ from bayesmill.training_options import TrainOptions
 from benchmarks.harness import Bench
 from benchmarks.harness.labelled import Labelled
 
-FLOORS = {"sogou": 92.2, "20news": 87.5}
-SMALL_CORPORA = ("thucnews_titles", "banking77", "waimai", "r52")
+NOT_PEERS = "0.2.0", "reference"
+SMALL_CORPORA = ("thucnews_titles", "banking77", "waimai", "r52", "chnsenticorp_hotel")
 CLASS_SIZES = (1, 2, 5, 20)
 DRAWS = 5
 BINS = 15
@@ -29,21 +28,24 @@ def run(bench: Bench) -> None:
 
 
 def corpora(bench: Bench) -> None:
-    with (bench.data / "accuracy.tsv").open(encoding="utf-8") as file:
-        (_, *peers), *lines = csv.reader(file, delimiter="\t")
-    theirs = {name: list(map(float, figures)) for name, *figures in lines if name != "mean"}
-    ours = {name: measure(*_splits(bench, name)) for name in theirs}
-    rows = [[*theirs[name], *ours[name]] for name in theirs]
-    named = zip([*theirs, "mean"], [*rows, np.mean(rows, axis=0).tolist()], strict=True)
-    bench.report.table(["corpus", *peers, "auto", "calibration error"], ([name, *row] for name, row in named))
-
-    figure, (accuracies, errors) = bench.report.figure, np.array(list(ours.values())).T
-    figure("mean accuracy", accuracies.mean(), "%", at_least=88)
-    for name, floor in FLOORS.items():
-        figure(f"accuracy on {name}", ours[name][0], "%", at_least=floor)
-    figure("least lead over a corpus's best peer", min(ours[name][0] - max(theirs[name]) for name in ours), at_least=-1)
-    figure("mean calibration error", errors.mean(), "%", at_most=2.5)
-    figure("largest calibration error", errors.max(), "%", at_most=5)
+    """The first corpora are news and reviews, and the wider ones are of every other kind."""
+    errors = []
+    for file, least_mean in ("accuracy.tsv", 88.6), ("wider.tsv", 72.6):
+        rows, leads = [], []
+        for name, theirs in bench.peer_figures(file).items():
+            if name in bench.single_label_corpora():
+                best = max((peer for peer in theirs if peer not in NOT_PEERS), key=theirs.__getitem__)
+                rows.append([name, best, theirs[best], *measure(*_splits(bench, name))])
+                leads.append(rows[-1][3] - max(theirs.values()))
+        means = np.mean([row[2:] for row in rows], axis=0).tolist()
+        bench.report.table(
+            ["corpus", "best peer", "its accuracy", "auto", "calibration error"], [*rows, ["mean", "", *means]]
+        )
+        bench.report.figure(f"{file}: mean accuracy", means[1], "%", at_least=least_mean)
+        bench.report.figure(f"{file}: least lead over the best figure of a row", min(leads), at_least=-0.3)
+        errors += [row[-1] for row in rows]
+    bench.report.figure("mean calibration error", np.mean(errors), "%", at_most=1.6)
+    bench.report.figure("largest calibration error", max(errors), "%", at_most=4)
 
 
 def few_labels(bench: Bench) -> None:
@@ -83,9 +85,9 @@ def repeats(bench: Bench) -> None:
 def measure(train: Labelled, test: Labelled) -> tuple[float, float]:
     """Accuracy and expected calibration error, in percent, with no options."""
     classifier = Classifier().fit(*train)
-    probabilities = classifier.predict_proba(test.texts)
-    is_right = np.asarray(classifier.classes_)[probabilities.argmax(axis=1)] == np.array(test.labels)
-    return 100 * float(is_right.mean()), 100 * calibration_error(probabilities.max(axis=1), is_right)
+    labels, probabilities = classifier.predict_top(test.texts, 1)
+    is_right = labels[:, 0] == np.array(test.labels)
+    return 100 * float(is_right.mean()), 100 * calibration_error(probabilities[:, 0], is_right)
 
 
 def calibration_error(confidence: Array, is_right: Array) -> float:

@@ -1,6 +1,5 @@
 """Several labels for a text: accuracy against the peers' figures, and speed against one-against-the-rest training."""
 
-import csv
 import itertools
 import json
 import random
@@ -12,8 +11,7 @@ from benchmarks.harness import Bench
 
 CORPORA = "reuters90", "goemotions", "cooking", "cail_divorce"
 PEERS = {"linear_svc": "TF-IDF + one-against-the-rest `LinearSVC`", "fasttext_ova": "fastText, `ova`"}
-NOT_PEERS = "corpus", "0.2.0", "reference"  # columns of wider.tsv
-OPTIONS: tuple[str, ...] = ()
+NOT_PEERS = "0.2.0", "reference"  # columns of wider.tsv
 MEGABYTES, LABELS, MOST_LABELS_A_TEXT = 200, 1000, 4
 PATIENCE = 12  # a peer is stopped once it has run this many times as long as we did
 
@@ -24,13 +22,12 @@ def run(bench: Bench) -> None:
 
 
 def accuracy(bench: Bench) -> None:
-    with (bench.data / "wider.tsv").open(encoding="utf-8") as file:
-        theirs = {row["corpus"]: row for row in csv.DictReader(file, delimiter="\t")}
+    theirs = bench.peer_figures("wider.tsv")
     model, rows = bench.scratch / "corpus.model", []
     for name in CORPORA:
-        bench.ours("train", _corpus(bench, name), "-o", model, *OPTIONS, repeats=1)
-        found = json.loads(bench.ours("evaluate", model, _corpus(bench, name, "test"), "--json", repeats=1).output)
-        best = max(float(figure) for peer, figure in theirs[name].items() if figure and peer not in NOT_PEERS)
+        bench.ours("train", bench.corpus(name), "-o", model, repeats=1)
+        found = json.loads(bench.ours("evaluate", model, bench.corpus(name, "test"), "--json", repeats=1).output)
+        best = max(figure for peer, figure in theirs[name].items() if peer not in NOT_PEERS)
         rows.append([name, best, *(100 * found[key] for key in ("micro_f1", "macro_f1", "calibration_error"))])
     bench.report.table(["corpus", "best peer's micro F1", "micro F1", "macro F1", "calibration error"], rows)
     leads = [ours - best for _, best, ours, _, _ in rows]
@@ -40,7 +37,7 @@ def accuracy(bench: Bench) -> None:
 
 
 def cooking(bench: Bench) -> None:
-    _race(bench, "train on cooking", _corpus(bench, "cooking"))
+    _race(bench, "train on cooking", bench.corpus("cooking"))
 
 
 def large(bench: Bench) -> None:
@@ -53,20 +50,16 @@ def large(bench: Bench) -> None:
     )
     job = f"{size} MB with {LABELS:,} labels"
     multi_label, single_label = _race(bench, f"train on {job}", several), bench.scratch / "single-label.model"
-    bench.ours("train", first, "-o", single_label, *OPTIONS, repeats=1)
+    bench.ours("train", first, "-o", single_label, repeats=1)
     ours, single = (bench.ours("predict", m, several, "-o", bench.scratch / "out") for m in (multi_label, single_label))
     bench.report.figure(f"predict {job}", ours.seconds, " s")
     bench.report.figure(f"predict {job}, against single-label", ours.seconds / single.seconds, "x", at_most=1.5)
 
 
-def _corpus(bench: Bench, name: str, part: str = "train") -> Path:
-    return bench.corpus(name, part).with_suffix(".jsonl")
-
-
 def _race(bench: Bench, job: str, corpus: Path) -> Path:
     """Gives our model."""
     model = bench.scratch / "multi-label.model"
-    ours = bench.ours("train", corpus, "-o", model, *OPTIONS)
+    ours = bench.ours("train", corpus, "-o", model)
     for verb, name in PEERS.items():
         peer = bench.peer(name, "one_vs_rest", verb, corpus, bench.scratch / verb, limit=PATIENCE * ours.seconds)
         bench.report.race(job, ours, replace(peer, name=f"{name} (stopped)") if peer and peer.stopped else peer, 10)

@@ -1,5 +1,6 @@
 """The object that every suite is given."""
 
+import csv
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -31,8 +32,21 @@ class Bench:
     _peer_timings: dict[tuple[object, ...], Timing] = field(default_factory=dict)
 
     def corpus(self, name: str, part: str = "train") -> Path:
-        """A real corpus, as `label<TAB>text` lines."""
-        return self.data / "corpora" / name / f"{part}.tsv"
+        """A real corpus: `label<TAB>text` lines, a table, or JSON Lines with several labels."""
+        return min(
+            (self.data / "corpora" / name).glob(f"{part}.*"), default=self.data / "corpora" / name / f"{part}.tsv"
+        )
+
+    def peer_figures(self, file: str) -> dict[str, dict[str, float]]:
+        """The accuracies that come with the corpora, by corpus and peer."""
+        with (self.data / file).open(encoding="utf-8") as lines:
+            rows = {row.pop("corpus"): row for row in csv.DictReader(lines, delimiter="\t")}
+        rows.pop("mean", None)
+        return {name: {peer: float(figure) for peer, figure in row.items() if figure} for name, row in rows.items()}
+
+    def single_label_corpora(self) -> list[str]:
+        names = *self.peer_figures("accuracy.tsv"), *self.peer_figures("wider.tsv")
+        return [name for name in names if self.corpus(name).suffix != ".jsonl"]
 
     def generated(
         self,

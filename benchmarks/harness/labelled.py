@@ -1,5 +1,6 @@
 """A corpus as Python lists."""
 
+import csv
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -15,6 +16,11 @@ class Labelled(NamedTuple):
 
     @classmethod
     def read(cls, path: Path | str) -> Self:
+        """Of a table with a `label` column, all the other columns are joined."""
+        if Path(path).suffix == ".csv":
+            with Path(path).open(encoding="utf-8", newline="") as file:
+                rows = [(row.pop("label"), " ".join(row.values())) for row in csv.DictReader(file)]
+            return cls([text for _, text in rows], [label for label, _ in rows])
         parts = list(batches(str(path)))
         return cls([text for _, texts in parts for text in texts], [label for labels, _ in parts for label in labels])
 

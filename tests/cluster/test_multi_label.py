@@ -5,10 +5,6 @@ import json
 import pandas as pd
 import pytest
 
-from bayesmill.methods import method_named
-
-METHOD = "auto" if method_named("auto").fit_multi_label else "multinomial"
-
 
 @pytest.mark.parametrize("engine", [("hadoop", "--reducers", 2), ("spark", "--master", "local[2]")])
 def test_the_model_its_predictions_and_its_figures_are_the_local_ones(
@@ -16,7 +12,7 @@ def test_the_model_its_predictions_and_its_figures_are_the_local_ones(
 ):
     folder, engine = data / "corpora/cail_divorce", ("--engine", *engine)
     train, test = (cluster.write(f"{remote}/{n}", (folder / n).read_bytes()) for n in ("train.jsonl", "test.jsonl"))
-    options = "--method", METHOD, "--updatable"
+    options = ("--updatable",)
     said = cli("train", train, "-o", model := tmp_path / "model", *options, *engine).stderr
     assert model.read_bytes() == local_model(folder / "train.jsonl", *options).read_bytes()
     assert not cluster.counters(said).get("Kernels compiled")

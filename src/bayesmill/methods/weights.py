@@ -5,8 +5,8 @@ With x the document's values after `weighting`, `importance` and `norm`, and W t
     evidence[c] = scale[c] * sum over features f of x[f] * (W[f, c] + floor[c] + base[f])
     scores = evidence @ mixing / (1 + damping * (max(evidence) - mean(evidence))) + bias
 
-The probabilities are the softmax of the scores. With `cutoffs`, each is instead the sigmoid of its own score, and a
-text is given every label whose probability reaches its cut-off.
+The probabilities are the softmax of the scores. With `cutoffs`, each is instead `ceiling` times the sigmoid of its
+own score, and a text is given every label whose probability reaches its cut-off.
 """
 
 import functools
@@ -68,6 +68,7 @@ class Weights:
     weighting: Weighting
     norm: Norm
     damping: float = 0.0
+    ceiling: float = 1.0  # the most that a probability of a multi-label model can be
     ngrams: int = 0  # where above the analyzer's, phrases up to this long are looked up too; they add no length
     cut_below: int = 0  # unless 0, a word that is unknown or less common than this is also read as its pieces
     findings: Mapping[str, Any] = field(default_factory=dict)  # what the fit learned that users may want, as JSON
@@ -141,7 +142,7 @@ class Weights:
     def describe(self) -> dict[str, Any]:
         weighting, norm = self.weighting._asdict(), self.norm._asdict()
         reading = {"weighting": weighting, "norm": norm, "ngrams": self.ngrams, "cut_below": self.cut_below}
-        return {**reading, "damping": self.damping, "findings": self.findings}
+        return {**reading, "damping": self.damping, "ceiling": self.ceiling, "findings": self.findings}
 
     @classmethod
     def restore(cls, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
@@ -151,6 +152,7 @@ class Weights:
             weighting=_like(Weighting(), description["weighting"]),
             norm=_like(Norm(), description["norm"]),
             damping=float(description["damping"]),
+            ceiling=float(description["ceiling"]),
             ngrams=int(description["ngrams"]),
             cut_below=int(description["cut_below"]),
             findings=dict(description["findings"]),
@@ -171,7 +173,9 @@ class Weights:
             raise ValueError("its keys and names do not fit together")
         if not all(np.isfinite(arrays[name]).all() for name in _TYPES if arrays[name].dtype.kind == "f"):
             raise ValueError("a weight is not a finite number")
-        is_readable = 0 <= weights.ngrams <= LONGEST_NGRAM and 0 <= weights.cut_below <= CUT_ALL
+        is_readable = (
+            0 <= weights.ngrams <= LONGEST_NGRAM and 0 <= weights.cut_below <= CUT_ALL and 0 < weights.ceiling <= 1
+        )
         if not (is_readable and _is_possible(weights.weighting, weights.norm) and 0 <= weights.damping < math.inf):
             raise ValueError("its formula has an impossible setting")
         return weights

@@ -131,7 +131,7 @@ class Model:
         """From the scores, so that they stay finite where a probability rounds to 0."""
         scores, at_best = scored.scores, (np.arange(len(scored.best)), scored.best)
         if self.is_multi_label:
-            return np.asarray(-np.logaddexp(0, -scores))
+            return np.asarray(np.log(self.weights.ceiling) - np.logaddexp(0, -scores))
         return np.asarray(scores - (scores[at_best] - np.log(scored.probabilities[at_best]))[:, None])
 
     def top(self, batch: Batch, count: int = 1) -> tuple[Int32Array, Float64Array]:

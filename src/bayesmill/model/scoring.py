@@ -35,11 +35,11 @@ class ScoreTable(NamedTuple):
     bias: Float64Array
     cutoffs: Float64Array
     damping: float
+    ceiling: float
 
     @classmethod
     def of(cls, weights: Weights) -> Self:
-        arrays = {name: getattr(weights, name) for name in cls._fields if name != "damping"}
-        return cls(damping=weights.damping, **arrays)
+        return cls(*(getattr(weights, name) for name in cls._fields))
 
     def scores(self, known: Projection, documents: int) -> Float64Array:
         scores = np.empty((documents, len(self.bias)))

@@ -29,13 +29,13 @@ def softmax(scores: Float64Array, probabilities: Float64Array, best: Int32Array)
 
 
 @kernel
-def sigmoid(scores: Float64Array, probabilities: Float64Array, best: Int32Array) -> None:
+def sigmoid(scores: Float64Array, ceiling: float, probabilities: Float64Array, best: Int32Array) -> None:
     """As `softmax`, with each class on its own."""
     for document in range(len(scores)):
         own, out = scores[document], probabilities[document]
         for label in range(len(own)):
             small = _exp(-abs(own[label]))
-            out[label] = (1.0 if own[label] > 0 else small) / (1 + small)
+            out[label] = ceiling * (1.0 if own[label] > 0 else small) / (1 + small)
         best[document] = _highest(own)[0]
 
 

@@ -12,11 +12,13 @@ from bayesmill.counts import sampler
 from bayesmill.features.pieces import piece_names
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.documents import sample_extractor, tuning_set
-from bayesmill.methods.auto.linear import learners, linear_views, regression, views
-from bayesmill.methods.auto.linear.learners import Lesson, Smoothing
+from bayesmill.methods.auto.linear import formulas, learners, linear_views, losses, regression, views
+from bayesmill.methods.auto.linear.learners import Lesson
 from bayesmill.methods.auto.linear.matrix import piece_keys
 from bayesmill.methods.auto.linear.readings import Phrases
 from bayesmill.methods.auto.linear.training_set import TrainingSet
+
+STEPS = regression.Steps(rate=1.0, first_squares=0.01)
 
 
 def names(size, seed):
@@ -73,30 +75,35 @@ def test_cells_hold_the_mass_of_each_feature_in_each_class(lesson):
     np.testing.assert_allclose(table_of(lesson, lesson.found.mass), mass_of(lesson, lesson.rows), rtol=1e-4)
 
 
-@pytest.mark.parametrize("levelled", [False, True])
-def test_naive_bayes_without_a_fold_is_that_of_the_other_documents(lesson, levelled):
-    (learned,) = learners.naive_bayes(lesson, 2, [Smoothing(0.5, levelled)])
+@pytest.mark.parametrize(
+    ("formula", "twin"),
+    [
+        (formulas.OF_PHRASES[0], lambda mass: np.log1p(mass / 3)),
+        (formulas.OF_PIECES[0], lambda mass: np.log1p(mass / mass.sum(axis=0) * mass.sum(axis=0).mean() / 0.03)),
+    ],
+)
+def test_naive_bayes_without_a_fold_is_that_of_the_other_documents(lesson, formula, twin):
+    (learned,) = learners.naive_bayes(lesson, 2, [formula])
     usual = mass_of(lesson, lesson.rows).sum() / lesson.found.support.sum()
     for weights, fold, least in (learned.without_fold[1], lesson.fold(1), 2.5), (learned.final, [], 0):
         mass = mass_of(lesson, np.setdiff1d(lesson.rows, fold).astype(int))
-        mass *= mass.sum(axis=0).mean() / mass.sum(axis=0) if levelled else 1
-        expected = np.log1p(mass / usual / 0.5) * (lesson.found.support >= least)[:, None]
+        expected = twin(mass / usual) * (lesson.found.support >= least)[:, None]
         np.testing.assert_allclose(table_of(lesson, weights), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("lesson", [2], indirect=True)
 def test_with_two_classes_regression_takes_the_steps_of_plain_adagrad(lesson):
     training, documents = lesson.training, documents_of(lesson) * (lesson.found.support >= 1.5)
-    problem = regression.Problem.of(lesson.matrix, training.labelled, lesson.found.cells, training.prior, 1.0)
+    problem = regression.Problem.of(lesson.matrix, training.labelled, lesson.found.cells, training.offsets, STEPS)
     learner, (weights, squares) = regression.Regression(problem), np.zeros((2, documents.shape[1], training.classes))
     for row in lesson.rows[:60]:
         truth = np.eye(2)[training.labelled.classes[row]]
-        errors = softmax(documents[row] @ weights + np.log(training.prior) - regression.MARGIN * truth) - truth
-        if np.abs(errors).max() > 1.05 * regression.LEAST_ERROR:
+        errors = softmax(documents[row] @ weights + np.log(training.prior) - losses.MARGIN * truth) - truth
+        if np.abs(errors).max() > 1.05 * losses.LEAST_ERROR:
             learner.learn(np.array([row]), 1, 1)
             gradient = np.outer(documents[row] * training.labelled.weights[row], errors)
             squares += gradient**2
-            weights -= gradient / np.sqrt(squares + regression.FIRST_SQUARES)
+            weights -= gradient / np.sqrt(squares + STEPS.first_squares)
     np.testing.assert_allclose(table_of(lesson, learner.state.weights), weights, atol=0.03)
 
 
@@ -104,14 +111,14 @@ def test_errors_that_are_drawn_by_lot_are_right_on_average():
     scores, classes, sizes = np.random.default_rng(0).normal(size=40).astype("f4"), np.empty(9, "i4"), zeros(9)
     summed = np.zeros(40)
     for lot in (np.arange(400) + 0.5) / 400:
-        count = regression.list_errors(scores.copy(), 7, lot, classes, sizes)
+        count = losses.softmax_errors(scores.copy(), 7, lot, classes, sizes)
         summed[classes[:count]] += sizes[:count] / 400
-    np.testing.assert_allclose(summed, softmax(scores) - np.eye(40)[7], atol=2e-3)
+    np.testing.assert_allclose(summed, softmax(scores - losses.MARGIN * np.eye(40)[7]) - np.eye(40)[7], atol=2e-3)
 
 
 def test_threads_change_no_bit_of_a_regression(lesson, monkeypatch):
     monkeypatch.setattr(learners, "_WORK_FOR_THREADS", 0)
-    alone, shared = (learners.regression(lesson, 1, 1.0, jobs)[0].final for jobs in (1, 3))
+    alone, shared = (learners.regression(lesson, 1, STEPS, jobs)[0].final for jobs in (1, 3))
     assert alone.any()
     assert alone.tobytes() == shared.tobytes()
 

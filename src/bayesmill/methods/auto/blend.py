@@ -22,6 +22,7 @@ SMALL_SAMPLE_RIDGE = 1e6  # and over the square of all the documents
 DAMPING_RIDGE = 2.0  # on its logarithm
 _STEP_RANGE = -8, 6  # of the anchor's multiples, in halves of their logarithm
 _HINT_GAIN, _HINT_COST = 0.8, 3.0  # a hint must cut the loss to this share, and by this many nats more
+_CHANCE = 3.0  # nats for each free parameter: a fit that gains less over the prior is not believed
 _DAMPING_BRAKE = 0.005
 _SUBSAMPLE = 1 << 16  # documents times classes, where a rough figure will do
 _GAIN = 1e-4  # of log loss for each document
@@ -37,7 +38,7 @@ class HeldOutScores(NamedTuple):
     weights: Float64Array
 
     def take(self, rows: slice | BoolArray) -> "HeldOutScores":
-        return self._make(np.ascontiguousarray(array[rows]) for array in self)
+        return HeldOutScores(*map(np.ascontiguousarray, (array[rows] for array in self)))  # type: ignore[arg-type]
 
 
 class Blend(NamedTuple):
@@ -89,7 +90,13 @@ def fit_blend(held_out: HeldOutScores, start: Start, jobs: int, guess: Blend | N
         curvature[-1, -1] += _DAMPING_BRAKE * count  # a damping that has run off to 0 never comes back
         return functools.partial(_times, np.asarray(np.linalg.inv(curvature), np.float64))
 
-    return Blend.at(minimise(objective, (guess or anchor).point, solver, _GAIN * count, _STEPS))
+    point = minimise(objective, (guess or anchor).point, solver, _GAIN * count, _STEPS)
+    # Where documents are held out one by one, each pair of them is seen twice. So labels that are pure noise gain a
+    # whole nat for each free parameter, and holding documents out of this fit does not reveal that.
+    curvature = scale * _curvature(subsample, Blend.at(point))
+    free = np.trace(np.linalg.solve(curvature + np.diag(2 * ridge), curvature))
+    gain = log_loss_of(held_out, anchor.times(0)) - log_loss_of(held_out, Blend.at(point))
+    return Blend.at(point) if gain > _CHANCE * free else anchor
 
 
 def _anchor(subsample: HeldOutScores, scale: float, start: Start) -> Blend:
@@ -131,7 +138,7 @@ def log_loss_of(held_out: HeldOutScores, blend: Blend) -> float:
 
 def _subsample(held_out: HeldOutScores) -> tuple[HeldOutScores, float]:
     subsample = held_out.take(slice(None, None, math.ceil(held_out.offsets.size / _SUBSAMPLE)))
-    return subsample, held_out.weights.sum() / subsample.weights.sum()
+    return subsample, held_out.weights.sum() / (subsample.weights.sum() or 1)
 
 
 def _ridge(held_out: HeldOutScores, anchor: Blend, class_size: float, documents: int) -> Float64Array:

@@ -21,7 +21,7 @@ from bayesmill.kernel import (
     inline,
     kernel,
 )
-from bayesmill.methods.auto.giveaways import Finding, Signatures, even_lengths
+from bayesmill.methods.auto.giveaways import Finding, Signatures, uneven_lengths
 from bayesmill.methods.auto.groups import find_groups, min_hashes
 from bayesmill.methods.auto.snippets import median, snippets, usual_snippets
 from bayesmill.methods.fitting import Fitting
@@ -65,6 +65,7 @@ class TuningSet:
     leaves_some: BoolArray  # whether its class has a text outside its group
     class_weights: Float64Array  # summed over whole texts; a class with none counts as the lightest
     class_mass: Float64Array  # that of the counts, less what signatures added
+    is_overlong: BoolArray  # for each class
     redundancy: int  # how many times the usual text was counted
     giveaways: list[Finding]
 
@@ -83,7 +84,7 @@ def tuning_set(counts: Counts, fitting: Fitting) -> TuningSet:
     items, size, whole, classes = counts.sample.items, len(counts.sample), counts.sample.texts, len(counts.labels)
     signatures = Signatures.of(counts)
     signed, unsigned, named = signatures.cut_out(counts, fitting)
-    long, sizes, uneven = even_lengths(counts)
+    long, sizes, is_overlong, uneven = uneven_lengths(counts)
     parents, usual_sizes = usual_snippets(whole)
     parts = snippets(whole, np.append(long, parents), np.append(sizes, usual_sizes))
     texts = Strings(whole.data, np.append(whole.starts, parts.starts), np.append(whole.ends, parts.ends))
@@ -125,6 +126,7 @@ def tuning_set(counts: Counts, fitting: Fitting) -> TuningSet:
         leaves_some=pair_copies[sources] < counts.class_documents[labels],
         class_weights=np.maximum(class_weights, class_weights[class_weights > 0].min(initial=size + 1)),
         class_mass=np.maximum(counts.class_mass - signatures.class_mass / UNIT, counts.class_mass / 10),
+        is_overlong=is_overlong,
         redundancy=int(median(group_copies)),
         giveaways=[*named, *uneven],
     )

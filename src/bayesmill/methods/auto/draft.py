@@ -41,12 +41,12 @@ def unnamed(keys: UInt64Array, document_frequency: Int64Array, matrix: SparseMat
     return WeightTable(keys, Strings(np.zeros(0, np.uint8), nothing, nothing), document_frequency, matrix)
 
 
-def add_tables(table: WeightTable, other: WeightTable, least: float) -> WeightTable:
-    """Their sum. The other table brings no names, and no new cell whose weight is under `least` in size."""
+def add_tables(table: WeightTable, other: WeightTable) -> WeightTable:
+    """Their sum. The other table brings no names, and no new cell that weighs 0."""
     rows, cells = len(table.keys) + len(other.keys), len(table.matrix.values) + len(other.matrix.values)
     out = _Rows(np.empty(rows, np.uint64), np.empty(rows + 1, np.int64), np.empty(cells, "i4"), np.empty(cells, "f4"))
     sources, moved = np.empty((2, rows), np.int32), np.empty(0 if table.lenders is None else cells, np.int64)
-    rows = _merge(_Rows.of(table), _Rows.of(other), least, out, sources, moved)
+    rows = _merge(_Rows.of(table), _Rows.of(other), out, sources, moved)
     cells, (own, others) = out.starts[rows], sources[:, :rows]
     names = Strings(table.names.data, np.append(table.names.starts, 0)[own], np.append(table.names.ends, 0)[own])
     frequency = np.append(table.document_frequency, 0)[own]
@@ -59,7 +59,7 @@ def add_tables(table: WeightTable, other: WeightTable, least: float) -> WeightTa
 
 
 @kernel
-def _merge(left: _Rows, right: _Rows, least: float, out: _Rows, sources: Int32Array, moved: Int64Array) -> int:
+def _merge(left: _Rows, right: _Rows, out: _Rows, sources: Int32Array, moved: Int64Array) -> int:
     """`sources` gets each row's place on either side, and `moved`, if it has room, each cell's on the left; or -1."""
     left_row = right_row = row = cell = 0
     while left_row < len(left.keys) or right_row < len(right.keys):
@@ -79,7 +79,7 @@ def _merge(left: _Rows, right: _Rows, least: float, out: _Rows, sources: Int32Ar
             out.classes[cell], out.values[cell] = min(left_class, right_class), value
             if len(moved):
                 moved[cell] = at_left if is_left else -1
-            at_left, at_right, cell = at_left + is_left, at_right + is_right, cell + (is_left or abs(value) >= least)
+            at_left, at_right, cell = at_left + is_left, at_right + is_right, cell + (is_left or value != 0)
         left_row, right_row, row = left_row + in_left, right_row + in_right, row + (in_left or cell > out.starts[row])
     out.starts[row] = cell
     return row

@@ -11,7 +11,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import Counts, sparse
 from bayesmill.features import Extractor, Vocabulary, projected
-from bayesmill.kernel import BoolArray, Float64Array, Int64Array, UInt8Array, UInt64Array, kernel
+from bayesmill.kernel import BoolArray, Float64Array, Int64Array, UInt8Array, UInt64Array, inline, kernel
 from bayesmill.methods.auto.snippets import median
 from bayesmill.methods.fitting import Fitting
 from bayesmill.text import Tokens
@@ -22,6 +22,7 @@ COVERAGE = 0.8  # of a class's texts, that a signature is in
 PRECISION = 0.9  # of a signature's texts, that are in the class
 SEPARATION = 0.93  # the chance that length alone ranks a text of the class and another text rightly
 LENGTH_RATIO = 2.5  # between the usual lengths, below which even that does no harm
+OVERLONG = 4.0  # and from which on the class is kept out of the tuning
 FLOOD_SHARE, FLOOD_REMAINDER = 0.05, 0.005  # of the corpus: the copies that are a flood, and what it is counted as
 _MOST_NAMED = 3
 _SHOWN_CHARACTERS = 60
@@ -95,6 +96,7 @@ class Signatures(NamedTuple):
         tokens = fitting.plan.analyzer.unfiltered.tokens(counts.sample.texts.take(rows))
         is_cut = np.zeros(tokens.documents[-1], bool)
         _mark_tokens(tokens, counts.keys[self.rows], is_cut)
+        _spare_edges(tokens, _common_keys(counts), is_cut)
         findings = self._findings(counts, fitting, tokens, is_cut, labels[rows])
         texts = tokens.texts()
         _blank_tokens(tokens, is_cut, texts.data)
@@ -118,8 +120,24 @@ class Signatures(NamedTuple):
         return findings
 
 
-def even_lengths(counts: Counts) -> tuple[Int64Array, Int64Array, list[Finding]]:
-    """Where length tells a class from the others: the longer side's sampled texts, and sizes from the shorter side."""
+def _common_keys(counts: Counts) -> UInt64Array:
+    """Of the features that most texts have, in two classes or more."""
+    rows = np.flatnonzero(2 * counts.document_frequency > counts.total_documents)
+    common = counts.take(rows)
+    is_usual = 2 * common.documents > counts.class_documents[common.classes]
+    return common.keys[sparse.row_sums(common.starts, is_usual.astype(np.int64)) > 1]
+
+
+class Lengths(NamedTuple):
+    """Where length alone tells a class from the others."""
+
+    rows: Int64Array  # the sampled texts of the longer side
+    sizes: Int64Array  # for each, a size from the shorter side
+    is_overlong: BoolArray  # for each class: whether its texts are so long that they say little about usual ones
+    findings: list[Finding]
+
+
+def uneven_lengths(counts: Counts) -> Lengths:
     sizes, labels = counts.sample.texts.ends - counts.sample.texts.starts, counts.sample.classes(counts.labels)
     rows = np.flatnonzero(sizes)
     own, ordered = np.bincount(labels[rows], minlength=len(counts.labels)), np.sort(sizes[rows])
@@ -127,7 +145,7 @@ def even_lengths(counts: Counts) -> tuple[Int64Array, Int64Array, list[Finding]]
     is_large = (own >= LEAST_TEXTS) & (len(rows) - own >= LEAST_TEXTS)
     pairs = np.maximum(own * (len(rows) - own), 1)
     longer = np.where(is_large, (np.bincount(labels[rows], ranks, len(own)) - own * own / 2) / pairs, 0.5)
-    targets = np.zeros(len(sizes), np.int64)
+    targets, is_overlong = np.zeros(len(sizes), np.int64), np.zeros(len(own), bool)
     findings: list[Finding] = []
     for label in np.flatnonzero(np.abs(longer - 0.5) >= SEPARATION - 0.5).tolist():
         inside, outside = rows[labels[rows] == label], rows[labels[rows] != label]
@@ -135,11 +153,11 @@ def even_lengths(counts: Counts) -> tuple[Int64Array, Int64Array, list[Finding]]
         if 1 / LENGTH_RATIO < ratio < LENGTH_RATIO:
             continue
         long, short = (inside, outside) if longer[label] > 0.5 else (outside[: 4 * len(inside)], inside)
-        targets[long] = np.resize(sizes[short], len(long))
+        targets[long], is_overlong[label] = np.resize(sizes[short], len(long)), ratio >= OVERLONG
         findings.append({"kind": "length", "label": counts.labels[label], "ratio": round(ratio, 3)})
     rows = np.flatnonzero((targets > 0) & (targets < sizes))
     findings.sort(key=lambda finding: -finding["ratio"])
-    return rows, targets[rows], findings[: min(_MOST_NAMED, len(counts.labels) - 1)]
+    return Lengths(rows, targets[rows], is_overlong, findings[: min(_MOST_NAMED, len(counts.labels) - 1)])
 
 
 @kernel
@@ -148,8 +166,26 @@ def _mark_tokens(tokens: Tokens, keys: UInt64Array, is_cut: BoolArray) -> None:
     for token in range(len(is_cut)):
         for length in range(1, min(2, len(is_cut) - token) + 1):
             key = tokens.keys[token] if length == 1 else extend_key(tokens.keys[token], tokens.keys[token + 1])
-            if keys[min(np.searchsorted(keys, key), len(keys) - 1)] == key:
+            if _has(keys, key):
                 is_cut[token] = is_cut[token + length - 1] = True
+
+
+@kernel
+def _spare_edges(tokens: Tokens, common: UInt64Array, is_cut: BoolArray) -> None:
+    """Where a signature meets the text, a common token such as a full stop is the text's. Its lack would tell."""
+    for document in range(len(tokens.documents) - 1):
+        first, end = tokens.documents[document], tokens.documents[document + 1]
+        was_cut = True
+        for token in range(first, end):
+            is_edge = not was_cut or (token + 1 < end and not is_cut[token + 1])
+            was_cut = is_cut[token]
+            is_cut[token] = was_cut and not (is_edge and _has(common, tokens.keys[token]))
+
+
+@inline
+def _has(keys: UInt64Array, key: np.uint64) -> bool:
+    place = np.searchsorted(keys, key)
+    return bool(place < len(keys) and keys[place] == key)
 
 
 @kernel

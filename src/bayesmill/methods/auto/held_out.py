@@ -25,6 +25,7 @@ _MOST_STORED = 1 << 20  # documents times classes
 _MOST_SCORED = 1 << 24  # likewise
 _SCORED_AT_ONCE = 1 << 14
 _DOCUMENTS_AT_ONCE = 1024
+_RULED_OUT = -1000
 
 
 def most_documents(counts: Counts, tuning: TuningSet) -> int:
@@ -76,7 +77,7 @@ class Scorer:
         """Scores for some documents of the tuning set, and the class of each column.
 
         With many classes, `guide` chooses the candidates. The offsets are the classes' shares of the sample, not of
-        the corpus, so that no prior gets into the blend.
+        the corpus, so that no prior gets into the blend. An overlong class has no say in a fit.
         """
         log_prior: Float32Array = np.log(self.tuning.class_weights).astype(np.float32)
         classes, truths, places = len(log_prior), self.tuning.documents.labels[chosen], self.places
@@ -94,4 +95,6 @@ class Scorer:
         list(in_order((partial(fill, rows) for rows in slices(len(chosen), step)), self.jobs))
         offsets = log_prior[columns] + candidates.log_multiplicities(classes)
         right = (columns == truths[:, None]).argmax(axis=1)
-        return HeldOutScores(kept, offsets, right, self.tuning.weights[chosen]), columns
+        is_overlong = self.tuning.is_overlong
+        offsets[is_overlong[columns]] = _RULED_OUT
+        return HeldOutScores(kept, offsets, right, self.tuning.weights[chosen] * ~is_overlong[truths]), columns

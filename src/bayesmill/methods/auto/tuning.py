@@ -92,6 +92,9 @@ def tune(
     counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array, precision: float | None = None
 ) -> Fit:
     tuning, safe, jobs = scorer.tuning, scorer.safe_blend, scorer.jobs
+    if np.count_nonzero(~tuning.is_overlong) < 2:
+        held_out, columns = scorer.score(chosen, safe)
+        return Fit(safe, findings=estimate(counts, tuning, chosen, columns, safe.evidence(held_out), log_prior))
     class_size = median(counts.class_documents[tuning.documents.labels[chosen]]) / tuning.redundancy
     start = Start(safe, scorer.hints, class_size)
     has_few_classes, guide = len(counts.labels) <= candidates.FEW_CLASSES, None

@@ -7,11 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import take_rows
 from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, prefetch
 from bayesmill.kernel.lanes import add_scaled, padded, zeros
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
 
 LEAST_SUPPORT = 1.5  # documents, with near-copies counted as one
+_FILLED_SUPPORT, _MOST_FILLED = 10, 4_000_000  # documents of a feature; cells in all
 _AHEAD = 12
 _LANE_SPEED = 6  # cells of a full row that take as long as one of a sparse row
 _ITEM_COST = 6  # in the same cells
@@ -20,7 +22,9 @@ _ITEM_COST = 6  # in the same cells
 class Labelled(NamedTuple):
     """What is known of each row of a DocumentMatrix, besides its text."""
 
+    starts: Int64Array  # row r has the classes from starts[r] up to starts[r + 1], in order
     classes: Int32Array
+    is_multi_label: bool  # then each row has one more class, the last, to count all texts; otherwise it has one
     weights: Float32Array  # its say in a fit, 1 on average
     shares: Float32Array  # 1 over the size of its group of near-copies; 0 if it was cut from another text
 
@@ -44,13 +48,20 @@ class Occurrences(NamedTuple):
     @classmethod
     def of(cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, features: int, classes: int) -> Self:
         """Taking the documents class by class, a feature's latest cell is the only one that can still grow."""
-        room = int((matrix.ends[rows] - matrix.starts[rows]).sum()) + 1
+        classes += labelled.is_multi_label
+        ends, places = take_rows(labelled.starts, rows)
+        posted, own = np.repeat(rows, np.diff(ends)), labelled.classes[places]
+        room = int((matrix.ends[posted] - matrix.starts[posted]).sum()) + 1
         found = _Found(np.empty(room, np.uint32), np.empty(room, np.float32), np.zeros(classes + 1, np.int64))
-        seen = np.zeros((features, 4), np.float32)
-        by_class = rows[np.argsort(labelled.classes[rows].astype(np.min_scalar_type(classes)), kind="stable")]
-        _find_cells(matrix, labelled, by_class, seen, seen.view(np.int32), found)
+        seen, order = np.zeros((features, 4), "f4"), np.argsort(own.astype(np.min_scalar_type(classes)), kind="stable")
+        _find_cells(matrix, labelled, posted[order], own[order], seen, seen.view(np.int32), found)
         support, lengths = seen[:, _SUPPORT].copy(), seen.view(np.int32)[:, _LENGTH]
         is_full = (2 * lengths >= classes) | ((4 * lengths >= classes) & (support >= 2 * classes))
+        if labelled.is_multi_label:  # no softmax speaks against the labels that a row lacks
+            most = min(_MOST_FILLED // classes, features - 1)
+            is_full |= (
+                support > np.partition(support, -most - 1)[-most - 1].clip(_FILLED_SUPPORT) if features else False
+            )
         is_full |= lengths >= padded(classes)
         lengths = np.where(is_full, padded(classes), lengths) * (support >= LEAST_SUPPORT)
         starts = np.append(0, np.cumsum(lengths)).astype(np.uint32)
@@ -73,7 +84,13 @@ _SUPPORT, _LENGTH, _LATEST = range(3)  # what is kept of a feature, side by side
 
 @kernel
 def _find_cells(
-    matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, floats: Float32Array, ints: Int32Array, found: _Found
+    matrix: DocumentMatrix,
+    labelled: Labelled,
+    rows: Int64Array,
+    classes: Int32Array,
+    floats: Float32Array,
+    ints: Int32Array,
+    found: _Found,
 ) -> None:
     count = first_of_class = 0
     label = -1
@@ -83,9 +100,11 @@ def _find_cells(
         coming = rows[min(place + 1, len(rows) - 1)]
         for item in range(matrix.starts[coming], min(matrix.starts[coming] + 4 * _AHEAD, matrix.ends[coming])):
             prefetch(ints, 4 * np.int64(matrix.columns[item]))
-        if labelled.classes[row] != label:
-            label, first_of_class = labelled.classes[row], count
+        if classes[place] != label:
+            label, first_of_class = classes[place], count
         scale, share, last = matrix.scales[row] * labelled.weights[row], labelled.shares[row], matrix.ends[row] - 1
+        if labelled.is_multi_label and label != classes[-1]:
+            share = 0
         for item in range(matrix.starts[row], last + 1):
             prefetch(ints, 4 * np.int64(matrix.columns[np.uint64(min(item + 4 * _AHEAD, last))]))
             feature = matrix.columns[np.uint64(item)]

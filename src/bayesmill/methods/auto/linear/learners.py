@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.counts import sparse
 from bayesmill.kernel import Float32Array, Int64Array, kernel
 from bayesmill.methods.auto.linear.cells import (
     LEAST_SUPPORT,
@@ -17,8 +16,9 @@ from bayesmill.methods.auto.linear.cells import (
     prefetch_ahead,
     row_of,
 )
+from bayesmill.methods.auto.linear.formulas import Formula, Masses
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
-from bayesmill.methods.auto.linear.regression import Problem, Regression
+from bayesmill.methods.auto.linear.regression import Problem, Regression, Steps
 from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.threads import in_order
 
@@ -67,10 +67,10 @@ class Learned(NamedTuple):
     final: Float32Array
 
 
-def regression(lesson: Lesson, folds: int, rate: float, jobs: int) -> list[Learned]:
+def regression(lesson: Lesson, folds: int, steps: Steps, jobs: int) -> list[Learned]:
     """Each fold's model goes on to learn its fold, and the final one is their mean."""
     threads = max(jobs // folds, 1) if lesson.found.work >= _WORK_FOR_THREADS else 1
-    problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found.cells, lesson.training.prior, rate)
+    problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found.cells, lesson.training.offsets, steps)
 
     def learn(fold: Int64Array) -> tuple[Float32Array, Float32Array]:
         learner = Regression(problem)
@@ -85,30 +85,19 @@ def regression(lesson: Lesson, folds: int, rate: float, jobs: int) -> list[Learn
     return [lesson.learned(before, np.divide(after[0], np.float32(folds), out=after[0]))]
 
 
-class Smoothing(NamedTuple):
-    """A cell weighs ln(1 + mass / amount), with the mass in what a feature usually adds to one document."""
-
-    amount: float
-    levelled: bool  # whether the masses are first scaled as if all classes were of one size
-
-
-def naive_bayes(lesson: Lesson, folds: int, smoothings: Sequence[Smoothing]) -> list[Learned]:
+def naive_bayes(lesson: Lesson, folds: int, formulas: Sequence[Formula]) -> list[Learned]:
     cells, whole, support, _ = lesson.found
-    usual = float(whole.sum(dtype=float)) / max(float(support.sum(dtype=float)), 1) + 1e-9
+    counted = whole[cells.classes == lesson.training.classes] if lesson.training.labelled.is_multi_label else whole
+    usual = np.float32(counted.sum(dtype=float) / max(float(support.sum(dtype=float)), 1) + 1e-9)
 
-    def log_ratios(held_out: Int64Array) -> list[Float32Array]:
-        mass, found = whole.copy(), []
+    def weigh(held_out: Int64Array) -> list[Float32Array]:
+        mass = whole.copy()
         _subtract(lesson.matrix, lesson.training.labelled, held_out, cells, whole, mass)
-        for amount, levelled in smoothings:
-            rates = mass * np.float32(1 / (usual * amount))
-            if levelled:
-                sizes = sparse.column_sums(cells.classes, mass, cells.width)
-                rates *= (sizes.sum() / max(np.count_nonzero(sizes), 1) / (sizes + 1e-9)).astype("f4")[cells.classes]
-            found.append(np.log1p(rates, out=rates))
-        return found
+        mass /= usual
+        return [formula(Masses(cells, mass, lesson.training.prior)) for formula in formulas]
 
-    by_smoothing = zip(*map(log_ratios, [*map(lesson.fold, range(folds)), lesson.rows[:0]]), strict=True)
-    return [lesson.learned(without_fold, final) for *without_fold, final in by_smoothing]
+    by_formula = zip(*map(weigh, [*map(lesson.fold, range(folds)), lesson.rows[:0]]), strict=True)
+    return [lesson.learned(without_fold, final) for *without_fold, final in by_formula]
 
 
 @kernel
@@ -120,7 +109,7 @@ def _subtract(
         for item in range(matrix.starts[row], matrix.ends[row]):
             prefetch_ahead(matrix, item, matrix.ends[row], cells, mass)
             start, stop = row_of(cells, matrix.columns[item])
-            if stop > start:
-                cell = cell_of(cells, start, stop, labelled.classes[row])
+            for place in range(labelled.starts[row], labelled.starts[row + 1] if stop > start else 0):
+                cell = cell_of(cells, start, stop, labelled.classes[place])
                 left = mass[cell] - matrix.values[item] * scale
                 mass[cell] = left if left > 1e-5 * whole[cell] else 0  # what rounding leaves would give the class away

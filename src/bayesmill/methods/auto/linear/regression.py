@@ -1,4 +1,6 @@
-"""Softmax regression by AdaGrad. Unlike the counts, it learns not to count twice what several features say alike.
+"""Softmax regression, or with several labels an SVM, by AdaGrad.
+
+Unlike the counts, it learns not to count twice what several features say alike.
 
 Documents are taken in batches whose sizes depend on nothing but their number. All of a batch are scored, and then all
 their steps are taken. Threads share out the documents and then the features, so their number changes no bit.
@@ -7,38 +9,39 @@ their steps are taken. Threads share out the documents and then the features, so
 import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, mix, prefetch
-from bayesmill.kernel.lanes import LANES, Lanes, lane, lanes, load, store, total, where_positive, zeros
+from bayesmill.kernel.lanes import LANES, load, store, zeros
 from bayesmill.methods.auto.linear.cells import Cells, Labelled, add_scores, cell_of, prefetch_document, row_of
+from bayesmill.methods.auto.linear.losses import MOST_ERRORS, hinge_errors, softmax_errors
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
 
-MARGIN = 3.0  # taken from the right class's score, so that a document teaches until it is well on the right side
-FIRST_SQUARES = 0.01  # what a cell's sum of squared gradients starts from
-LEAST_ERROR = 0.15  # smaller ones are drawn by lot, so that a step costs the same with any number of classes
-_MOST_ERRORS = int(1 / LEAST_ERROR) + 3
 _BATCH = 3.0  # times the root of the documents seen: steps shrink as fast, so their sum stays safe to take at once
-_ABSENT = -1e4
+_SLOW = 500  # and at most this part of them
+_ABSENT = -1e4  # the score of the padding
 _AHEAD = 8
+
+
+class Steps(NamedTuple):
+    rate: float
+    first_squares: float  # what a cell's sum of squared gradients starts from
+    averaged: int = 1  # the weights end as the mean of this many, from the second half of the learning
 
 
 class Problem(NamedTuple):
     matrix: DocumentMatrix
     labelled: Labelled
     cells: Cells
-    offsets: Float32Array  # the log prior, padded to the cells' width
-    rate: float
+    offsets: Float32Array  # the scores of an empty text, padded to the cells' width
+    steps: Steps
 
     @classmethod
-    def of(
-        cls, matrix: DocumentMatrix, labelled: Labelled, cells: Cells, prior: Float32Array, rate: float
-    ) -> "Problem":
-        offsets = np.full(cells.width, _ABSENT, np.float32)
-        offsets[: len(prior)] = np.log(prior / prior.sum())
-        return cls(matrix, labelled, cells, offsets, rate)
+    def of(cls, matrix: DocumentMatrix, labelled: Labelled, cells: Cells, offsets: Float32Array, steps: Steps) -> Self:
+        padding = np.full(cells.width - len(offsets), _ABSENT, np.float32)
+        return cls(matrix, labelled, cells, np.append(offsets, padding), steps)
 
 
 class State(NamedTuple):
@@ -64,19 +67,29 @@ class Regression:
         self.state = State(zeros(len(problem.cells.classes)), zeros(len(problem.cells.classes)))
 
     def learn(self, rows: Int64Array, epochs: int, jobs: int) -> None:
-        problem, state = self._problem, self.state
         order = np.concatenate([_shuffled(rows, self._seen + epoch) for epoch in range(epochs)])
+        count, weights = self._problem.steps.averaged, self.state.weights
+        if count == 1:
+            self._learn(order, jobs)
+            return
+        summed = np.zeros_like(weights)
+        for part in np.split(order, np.linspace(len(order) // 2, len(order), count, dtype=int)[:-1]):
+            self._learn(part, jobs)
+            summed += weights
+        np.divide(summed, np.float32(count), out=weights)
+
+    def _learn(self, order: Int64Array, jobs: int) -> None:
+        problem, state = self._problem, self.state
         bounds = np.fromiter(self._bounds(len(order)), np.int64)
         most = int(np.diff(bounds).max(initial=0))
-        errors = _Errors(
-            np.empty(most, "i4"), np.empty((most, _MOST_ERRORS), "i4"), np.empty((most, _MOST_ERRORS), "f4")
-        )
+        errors = _Errors(np.empty(most, "i4"), np.empty((most, MOST_ERRORS), "i4"), np.empty((most, MOST_ERRORS), "f4"))
         longest = int((problem.matrix.ends - problem.matrix.starts).max(initial=0)) + 1
         sums, items = [zeros(problem.cells.width) for _ in range(jobs)], np.empty((jobs, longest), np.uint32)
 
         def find(part: int, batch: Int64Array) -> None:
             own = slice(len(batch) * part // jobs, len(batch) * (part + 1) // jobs)
-            _find_errors(problem, state.weights, batch[own], sums[part], errors._make(array[own] for array in errors))
+            found = _Errors(errors.counts[own], errors.classes[own], errors.sizes[own])
+            _find_errors(problem, state.weights, batch[own], sums[part], found)
 
         def step(part: int, batch: Int64Array) -> None:
             first, end = ((len(problem.cells.starts) * own) // jobs for own in (part, part + 1))
@@ -97,7 +110,7 @@ class Regression:
         done = 0
         while done < count:
             yield done
-            done += 1 + int(min(_BATCH * math.sqrt(self._seen + done), (self._seen + done) / 64))
+            done += 1 + int(min(_BATCH * math.sqrt(self._seen + done), (self._seen + done) / _SLOW))
         self._seen += count
         yield count
 
@@ -136,60 +149,16 @@ def _find_errors(problem: Problem, weights: Float32Array, rows: Int64Array, sums
         prefetch(labelled.classes, later)
         prefetch(labelled.weights, later)
         prefetch_document(matrix, rows[min(place + 2, len(rows) - 1)])
-        row, truth = rows[place], labelled.classes[rows[place]]
+        row = rows[place]
         for label in range(0, cells.width, LANES):
             store(sums, label, load(problem.offsets, label))
         add_scores(matrix, row, cells, weights, sums)
-        sums[truth] -= MARGIN
         lot = (mix(np.uint64(row)) >> np.uint64(40)) / (1 << 24)
-        out.counts[place] = list_errors(sums, truth, lot, out.classes[place], out.sizes[place])
-
-
-@kernel
-def list_errors(scores: Float32Array, truth: int, lot: float, classes: Int32Array, sizes: Float32Array) -> int:
-    """The right class comes first. Small errors are summed, and each LEAST_ERROR of them falls to one class."""
-    mass = _exponentiate(scores)
-    error, least = scores[truth] / mass - 1, LEAST_ERROR * mass
-    if not error < -LEAST_ERROR / 2:
-        return 0
-    classes[0], sizes[0], scores[truth], count, summed = truth, error, 0, 1, lot * least
-    for first in range(0, len(scores), LANES):
-        block = total(load(scores, first))
-        if summed + block < least:
-            summed += block
-            continue
-        for label in range(first, first + LANES):
-            is_small = scores[label] < least
-            summed += scores[label] * is_small
-            if (not is_small or summed >= least) and count < len(classes):
-                classes[count], sizes[count] = label, max(scores[label], least) / mass
-                count, summed = count + 1, summed - least * is_small
-    return count
-
-
-@inline
-def _exponentiate(scores: Float32Array) -> float:
-    """To about a hundredth, which is enough for a gradient: the 32nd power of a short series. Returns their sum."""
-    tops = load(scores, 0)
-    for first in range(LANES, len(scores), LANES):
-        tops = _larger(tops, load(scores, first))
-    top, mass = max(lane(tops, 0), lane(tops, 1), lane(tops, 2), lane(tops, 3)), lanes(0, 0, 0, 0)
-    for first in range(0, len(scores), LANES):
-        gaps = (load(scores, first) - top) * (1 / 32)
-        is_near = gaps + 0.6
-        gaps = where_positive(is_near, gaps)
-        powers = 1 + gaps * (1 + gaps * 0.5)
-        for _ in range(5):
-            powers = powers * powers
-        powers = where_positive(is_near, powers)
-        store(scores, first, powers)
-        mass = mass + powers
-    return float(total(mass))
-
-
-@inline
-def _larger(one: Lanes, other: Lanes) -> Lanes:
-    return one + where_positive(other - one, other - one)
+        if labelled.is_multi_label:
+            labels = labelled.classes[labelled.starts[row] : labelled.starts[row + 1] - 1]
+            out.counts[place] = hinge_errors(sums, labels, lot, out.classes[place], out.sizes[place])
+        else:
+            out.counts[place] = softmax_errors(sums, labelled.classes[row], lot, out.classes[place], out.sizes[place])
 
 
 @kernel
@@ -222,8 +191,8 @@ def _step_row(problem: Problem, state: State, errors: _Errors, place: int, featu
         found = cell_of(problem.cells, start, stop, errors.classes[place, error])
         cell = np.uint64(found)
         # A cell of a sparse row may be there for a held-out document alone, so it waits for a document of its class.
-        if found >= 0 and (error == 0 or stop - start == problem.cells.width or state.squares[cell] > 0):
-            gradient = errors.sizes[place, error] * value
+        gradient = errors.sizes[place, error] * value
+        if found >= 0 and (gradient < 0 or stop - start == problem.cells.width or state.squares[cell] > 0):
             state.squares[cell] += gradient * gradient
-            root = np.sqrt(state.squares[cell] + np.float32(FIRST_SQUARES))
-            state.weights[cell] -= np.float32(problem.rate) * gradient / root
+            root = np.sqrt(state.squares[cell] + np.float32(problem.steps.first_squares))
+            state.weights[cell] -= np.float32(problem.steps.rate) * gradient / root

@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Strings, positions
 from bayesmill.counts import UNIT, Counts
+from bayesmill.counts.sample import Sample
 from bayesmill.features import Vocabulary
-from bayesmill.kernel import Float32Array, Int64Array, mix
+from bayesmill.kernel import Float32Array, Int64Array, UInt64Array, mix
 from bayesmill.methods.auto.documents import TuningSet
 from bayesmill.methods.auto.linear.cells import Labelled
 from bayesmill.text.stretches import Stretch
@@ -21,16 +22,14 @@ FOLDS = 5  # a model goes without at most one in this many of all the texts
 class TrainingSet:
     texts: list[Strings]
     labelled: Labelled
-    prior: Float32Array
-    scales: Float32Array  # for the rows of the tuning set, as are the folds
+    prior: Float32Array  # each class's share of the texts
+    scales: Float32Array | None  # for the rows of the tuning set, as are the folds; None leaves them to the reading
     folds: Int64Array
     useful_folds: int  # how many it takes to hold out as many documents as can be tried
 
     @classmethod
     def of(cls, counts: Counts, tuning: TuningSet, most_tried: int) -> Self:
-        documents, classes, examples = tuning.documents, len(counts.labels), counts.examples.sample()
-        sampled_hashes = Vocabulary.of(np.sort(counts.sample.items["hash"]))
-        examples = examples.take(np.flatnonzero(sampled_hashes.find(examples.items["hash"]) < 0))
+        documents, classes, examples = tuning.documents, len(counts.labels), _other_examples(counts)
         labels = np.concatenate([documents.labels, examples.classes(counts.labels)]).astype(np.int32)
         size, is_whole = len(documents.labels), documents.copies > 0
         share = 1 / np.bincount(documents.groups, is_whole)[documents.groups]
@@ -44,19 +43,49 @@ class TrainingSet:
         weights[:size] *= np.where(is_whole, 1, (whole / np.maximum(sampled, 1e-9))[documents.labels].clip(1, 8))
         weights *= shares.sum() / max((weights * (shares > 0)).sum(), 1e-30)
 
-        count = math.ceil(FOLDS * sampled.sum() / whole.sum())
-        folds = (mix(documents.groups.astype(np.uint64)) % np.uint64(count)).astype(np.int64)
-        labelled = Labelled(labels, weights.astype(np.float32), shares.astype(np.float32))
-        prior = np.bincount(labels, weights * (shares > 0), classes).astype(np.float32) + np.float32(0.5)
-        texts, useful = [tuning.texts, examples.texts], min(count, math.ceil(count * most_tried / size))
-        return cls(texts, labelled, prior, documents.scales.astype(np.float32), folds, useful)
+        labelled = Labelled(np.arange(len(labels) + 1), labels, False, weights.astype("f4"), shares.astype("f4"))
+        prior = np.bincount(labels, weights * (shares > 0), classes) + 0.5
+        prior, scales = (prior / prior.sum()).astype(np.float32), documents.scales.astype(np.float32)
+        folds = _folds(documents.groups.astype(np.uint64), sampled.sum() / whole.sum(), most_tried)
+        return cls([tuning.texts, examples.texts], labelled, prior, scales, *folds)
+
+    @classmethod
+    def of_lists(cls, counts: Counts, most_tried: int) -> Self:
+        """For texts with any number of labels. Near-copies mostly have one priority, and so one fold."""
+        parts, last = (counts.sample, _other_examples(counts)), len(counts.labels)
+        lists = [part.labels() for part in parts]
+        lengths = np.concatenate([np.diff(own.bounds) for own in lists])
+        codes = np.concatenate([positions(own.names, counts.labels)[own.codes] for own in lists])
+        classes = np.insert(codes, np.cumsum(lengths), last).astype(np.int32)
+        weights = np.concatenate([part.items["weight"] / part.items["copies"] for part in parts])
+        weights = (weights / (weights.mean() or 1)).astype(np.float32)
+        labelled = Labelled(np.append(0, np.cumsum(lengths + 1)), classes, True, weights, np.ones_like(weights))
+        prior = ((np.bincount(classes, np.repeat(weights, lengths + 1))[:last] + 0.5) / (len(weights) + 1)).astype("f4")
+        folds = _folds(counts.sample.items["priority"], len(counts.sample) / len(weights), most_tried)
+        return cls([part.texts for part in parts], labelled, prior, None, *folds)
 
     @property
     def classes(self) -> int:
         return len(self.prior)
+
+    @property
+    def offsets(self) -> Float32Array:
+        """What a learner scores for an empty text: the log prior, or an SVM's margin against each label."""
+        return np.full_like(self.prior, -1) if self.labelled.is_multi_label else np.log(self.prior)
 
     def openings(self, longest: int, size: float = math.inf) -> list[Strings]:
         """The texts' first bytes: of the tuning set, and of as many others as fit with that into `size`."""
         tuning, others = (replace(own, ends=np.minimum(own.ends, own.starts + longest)) for own in self.texts)
         fitting = np.cumsum(others.ends - others.starts).searchsorted(size - Stretch.whole(tuning).size)
         return [tuning, others.take(slice(fitting))]
+
+
+def _other_examples(counts: Counts) -> Sample:
+    examples, sampled = counts.examples.sample(), Vocabulary.of(np.sort(counts.sample.items["hash"]))
+    return examples.take(np.flatnonzero(sampled.find(examples.items["hash"]) < 0))
+
+
+def _folds(groups: UInt64Array, tuning_share: float, most_tried: int) -> tuple[Int64Array, int]:
+    count = max(math.ceil(FOLDS * tuning_share), 1)
+    useful = min(count, math.ceil(count * most_tried / max(len(groups), 1)))
+    return (mix(groups) % np.uint64(count)).astype(np.int64), useful

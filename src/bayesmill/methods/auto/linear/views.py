@@ -13,23 +13,24 @@ from bayesmill.kernel import Float32Array, Int64Array, UInt64Array, kernel
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.documents import sample_extractor
 from bayesmill.methods.auto.draft import Draft, add_tables, unnamed
+from bayesmill.methods.auto.linear import formulas
 from bayesmill.methods.auto.linear.cells import Cells, Occurrences, add_scores
-from bayesmill.methods.auto.linear.learners import Learned, Lesson, Smoothing, naive_bayes, regression
-from bayesmill.methods.auto.linear.matrix import DocumentMatrix
+from bayesmill.methods.auto.linear.learners import Learned, Lesson, naive_bayes, regression
+from bayesmill.methods.auto.linear.matrix import VALUE_STEP, DocumentMatrix
 from bayesmill.methods.auto.linear.readings import PIECE_SCALE, Phrases, Pieces
+from bayesmill.methods.auto.linear.regression import Steps
 from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import WeightTable, commonness_of
 from bayesmill.threads import in_order
 
-PHRASE_RATE, PIECE_RATE = 1.0, 1.5
-PHRASE_SMOOTHINGS = (Smoothing(3.0, levelled=False),)
-PIECE_SMOOTHINGS = Smoothing(0.03, levelled=True), Smoothing(1.0, levelled=True)
-LEAST_WEIGHT = 0.2  # of a cell that the counts do not have
+# For phrases, and then for pieces.
+ONE_LABEL = (Steps(1.0, 0.01), formulas.OF_PHRASES), (Steps(1.5, 0.01), formulas.OF_PIECES)
+SEVERAL_LABELS = (Steps(0.6, 0.3, 4), formulas.OF_PHRASES_BY_LABEL), (Steps(0.6, 0.3, 4), formulas.OF_PIECES_BY_LABEL)
+LEAST_WEIGHT = 0.4  # of a cell, times the root of its feature's documents
 FOLDS_WORK = 2e9  # cells that the models of all folds may read, though there is always one
 ADDED_CELLS = 0.25  # of a model's: what adding common words' pieces into their own weights may cost
-_TINY = 1e-9
 
 
 class _View(NamedTuple):
@@ -49,16 +50,17 @@ class _LinearViews:
 
     @property
     def hint(self) -> Float32Array:
-        return np.array([0.5] + [0] * (len(self.views) - 1), np.float32)
+        return np.array([0.5 * (view.learned is self.views[0].learned) for view in self.views], np.float32)
 
     def _hold_out(self, reading: Phrases | Pieces, chosen: Int64Array, scores: Float32Array, first: int) -> None:
-        training, cells = self.training, self.found.cells
+        training, cells, centred = self.training, self.found.cells, not self.training.labelled.is_multi_label
+        assert training.scales is not None
         matrix = reading.for_scoring(training.texts[0].take(chosen), training.scales[chosen])
         for fold in np.unique(training.folds[chosen]).tolist():
             rows = np.flatnonzero(training.folds[chosen] == fold)
             for view, (learned, reads_longer) in enumerate(self.views, first):
                 own = matrix._replace(starts=matrix.splits) if reads_longer else matrix._replace(ends=matrix.splits)
-                _score(own, rows, cells, learned.without_fold[fold], zeros(cells.width), scores, view)
+                _score(own, rows, cells, learned.without_fold[fold], zeros(cells.width), scores, view, centred)
 
     def _blended(self, shares: Float32Array, reads_longer: bool = False) -> Float32Array:
         values = np.zeros(len(self.found.mass), np.float32)
@@ -67,9 +69,15 @@ class _LinearViews:
                 values += view.learned.final * share
         return values
 
+    def _pruned(self, values: Float32Array, least: float) -> Float32Array:
+        """With 0 for the padding, and for weights that are too small for how rare their features are."""
+        cells = self.found.cells
+        limits = np.repeat(np.float32(least) / np.sqrt(np.maximum(self.found.support, 1)), np.diff(cells.starts))
+        np.putmask(values, (np.abs(values) < limits) | (cells.classes >= self.training.classes), 0)
+        return values
+
     def _table(self, keys: UInt64Array, values: Float32Array) -> WeightTable:
         cells = self.found.cells
-        np.putmask(values, cells.classes >= self.training.classes, 0)  # the padding, which `add_tables` then drops
         frequency = np.rint(self.found.support).astype(np.int64)
         return unnamed(keys, frequency, SparseMatrix(cells.starts, cells.classes, values))
 
@@ -91,7 +99,7 @@ class PhraseViews(_LinearViews):
     def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
         values, longer = self._blended(shares), self._blended(shares, reads_longer=True)
         np.putmask(values, ~np.repeat(self.phrases.is_counted, np.diff(self.found.cells.starts)), longer)
-        table = add_tables(draft.table, self._table(self.phrases.keys, values), LEAST_WEIGHT)
+        table = add_tables(draft.table, self._table(self.phrases.keys, self._pruned(values, LEAST_WEIGHT)))
         return replace(draft, table=table, ngrams=self.phrases.extractor.ngrams if longer.any() else 0)
 
 
@@ -113,11 +121,10 @@ class PieceViews(_LinearViews):
     def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
         if not shares.any():
             return draft
-        values = self._blended(shares * np.float32(PIECE_SCALE))
-        np.putmask(values, np.abs(values) < LEAST_WEIGHT * PIECE_SCALE, 0)
+        values = self._pruned(self._blended(shares * np.float32(PIECE_SCALE)), LEAST_WEIGHT * PIECE_SCALE)
         words, cut_below = self._common_words(values)
-        added = add_tables(words, self._table(self.pieces.keys, values), _TINY)
-        return replace(draft, table=add_tables(draft.table, added, _TINY), cut_below=cut_below)
+        added = add_tables(words, self._table(self.pieces.keys, values))
+        return replace(draft, table=add_tables(draft.table, added), cut_below=cut_below)
 
     def _common_words(self, values: Float32Array) -> tuple[WeightTable, int]:
         """The sums of the commonest words' pieces, and the least commonness among those words."""
@@ -146,10 +153,12 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     lessons = list(in_order(calls, jobs))
     folds = min(max(int(FOLDS_WORK / (sum(lesson.work for lesson in lessons) + 1)), 1), training.useful_folds)
 
-    settings = (PHRASE_RATE, PHRASE_SMOOTHINGS), (PIECE_RATE, PIECE_SMOOTHINGS)
+    settings = SEVERAL_LABELS if training.labelled.is_multi_label else ONE_LABEL
+    if training.scales is None:
+        training = replace(training, scales=matrix.scales[: len(training.folds)] / np.float32(VALUE_STEP))
     pairs = list(zip(lessons, settings, strict=False))
-    tasks = [partial(regression, lesson, folds, rate, jobs) for lesson, (rate, _) in pairs]
-    tasks += [partial(naive_bayes, lesson, folds, smoothings) for lesson, (_, smoothings) in pairs]
+    tasks = [partial(regression, lesson, folds, steps, jobs) for lesson, (steps, _) in pairs]
+    tasks += [partial(naive_bayes, lesson, folds, own) for lesson, (_, own) in pairs]
     results = list(in_order(tasks, jobs))
     by_lesson = [results[place] + results[len(lessons) + place] for place in range(len(lessons))]
 
@@ -170,6 +179,7 @@ def _score(
     sums: Float32Array,
     scores: Float32Array,
     view: int,
+    centred: bool,
 ) -> None:
     classes = scores.shape[1]
     for row in rows:
@@ -177,7 +187,7 @@ def _score(
             sums[label] = 0
         add_scores(matrix, row, cells, weights, sums)
         mean = 0.0
-        for label in range(classes):
+        for label in range(classes if centred else 0):
             mean += sums[label]
         for label in range(classes):
             scores[row, label, view] = sums[label] - mean / classes

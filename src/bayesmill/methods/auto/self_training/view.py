@@ -90,7 +90,7 @@ class SelfTrainedView:
         features, classes = weights.shape
         columns = np.tile(np.arange(classes, dtype=np.int32), features)
         dense = SparseMatrix(np.arange(features + 1) * classes, columns, weights.ravel())
-        table = add_tables(draft.table, unnamed(keys, np.zeros(features, np.int64), dense), 0.0)
+        table = add_tables(draft.table, unnamed(keys, np.zeros(features, np.int64), dense))
         names = _with_names(table.names, Vocabulary.of(table.keys).find(keys), self.texts.names)
         used = len(self.texts.unlabelled.starts) - 1
         found = {"unlabelled_texts": used, "self_training_weight": round(float(shares[0]), 4)}
