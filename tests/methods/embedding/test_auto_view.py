@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bayesmill import Classifier
-from bayesmill.api.embedding import with_vectors
+from bayesmill.api.embedding import with_sources
 from bayesmill.corpus import Batch, Coded, ReadOptions, Strings
 from bayesmill.counts import UNIT, Counter
 from bayesmill.methods import Fitting
@@ -38,7 +38,7 @@ def fitted(world):
     made = world()
     texts, labels = made.texts(8, length=25, words=20)
     texts, labels = [*texts, texts[0]], [*labels, labels[0]]
-    recipe = with_vectors(Recipe.of(TrainOptions(vectors=made.path)), ReadOptions(), 1)
+    recipe = with_sources(Recipe.of(TrainOptions(vectors=made.path)), ReadOptions(), 1)
     counts, fitting = count(recipe, texts, labels), Fitting(recipe.options, recipe.plan, 1, recipe.vectors)
     return recipe, counts, fitting, NeighbourView.of(counts, fitting, tuning_set(counts, fitting).documents)
 
@@ -99,7 +99,7 @@ def test_words_that_only_the_vectors_have_are_classified(world, topics, each):
 def test_with_many_labels_misleading_vectors_lose_their_weight(world):
     made = world(size=200)
     texts, _ = made.texts(300, length=6, purity=1)
-    recipe = with_vectors(Recipe.of(TrainOptions(vectors=made.path)), ReadOptions(), 1)
+    recipe = with_sources(Recipe.of(TrainOptions(vectors=made.path)), ReadOptions(), 1)
     by_topic = [text[:2] for text in texts]
     by_marker = [f"t{row % 3}" for row in range(len(texts))]  # which has nothing to do with the vectors' topics
     marked = [
