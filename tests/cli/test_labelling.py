@@ -102,6 +102,13 @@ def test_a_corpus_with_no_suspect_gives_an_empty_sheet(bayesmill):
     assert pd.read_csv("out.csv").empty
 
 
+def test_audit_counts_the_rows_with_no_label(bayesmill):
+    Path("a.tsv").write_text("".join(f"{word}\t{word} {row}\n" for row in range(20) for word in ("up", "down", "[]")))
+    said = bayesmill("audit a.tsv -o out.csv").err
+    assert "Skipped 20 rows with no label" in said
+    assert "of the 40 rows" in said
+
+
 def test_no_sheet_replaces_an_input(bayesmill, model, table):
     table.set_axis(["label", "text"], axis=1).to_csv("done.csv", index=False)
     before = Path("done.csv").read_bytes()

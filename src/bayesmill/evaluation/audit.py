@@ -16,6 +16,8 @@ from bayesmill.evaluation.shortlist import Record, Shortlist, batch_of
 from bayesmill.evaluation.tally import binned
 from bayesmill.kernel import BoolArray, Float64Array, Int64Array, UInt64Array
 from bayesmill.model import Model, Scored
+from bayesmill.model.training import skipped_unlabelled
+from bayesmill.progress import note
 from bayesmill.text import content_hashes, text_hashes
 
 
@@ -44,7 +46,8 @@ class Suspect(NamedTuple):
 
 @dataclass(frozen=True)
 class Audit:
-    """
+    """What an audit found.
+
     Attributes:
         suspects: The most suspect first.
         documents: How many were checked.
@@ -73,6 +76,8 @@ def audit_corpus(engine: Engine, corpus: Corpus, folds: Folds, models: Sequence[
             label = list(record.labels) if model.is_multi_label else record.labels[0]
             suspects[row] = Suspect(record.name, label, *suggestion, conflict, record.text)
     documents, agreed = survey.bins[:2].sum(axis=1).tolist()
+    if skipped := survey.shortlist.seen - documents:
+        note(skipped_unlabelled(skipped))
     ranked = [suspects[row] for row in range(len(listed))]
     return Audit(ranked, documents, documents - agreed, _estimated_errors(survey.bins), models[0].is_multi_label)
 
@@ -124,7 +129,7 @@ def _multi_label(model: Model, scored: Scored, rows: Int64Array, truth: Int64Arr
     doubt, is_present = np.logaddexp(0, against[each, worst]), has[each, worst]
     confidence = np.where(given, scored.probabilities, 1 - scored.probabilities).min(axis=1)
     unseen = rows[truth < 0]
-    agrees[unseen], doubt[unseen] = False, np.inf
+    agrees[unseen], doubt[unseen], worst[unseen] = False, np.inf, NO_CLASS
     sides = np.where(is_present, NO_CLASS, worst), np.where(is_present, worst, NO_CLASS)
     return _Verdicts(agrees, doubt, confidence, -np.expm1(-doubt), *sides)
 
