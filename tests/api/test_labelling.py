@@ -59,11 +59,12 @@ def test_copies_do_not_vouch_for_each_other_and_conflicts_stand_together():
     ]
 
 
-def test_audit_finds_a_missing_and_a_wrongly_given_label():
+@pytest.mark.parametrize("method", ["auto", "multinomial"])
+def test_audit_finds_a_missing_and_a_wrongly_given_label(method):
     (first, one), (second, other) = topics(400), topics(401, 1)
     texts = [f"{a} {b}" if row % 2 else a for row, (a, b) in enumerate(zip(first, second[1:], strict=True))]
     truth = [sorted({"rgb"[one[row]], "rgb"[other[row + row % 2]]}) for row in range(400)]
-    found = audit(PLAIN, texts, [["g", "r"], ["g"], *truth[2:]], top=2)
+    found = audit(Classifier(method=method), texts, [["g", "r"], ["g"], *truth[2:]], top=2)
     assert {row.id: sorted(row.suggested_label) for row in found.suspects} == {0: ["r"], 1: ["b", "g"]}
     assert all(row.probability > 0.5 and row.words for row in found.suspects)
 
@@ -98,7 +99,7 @@ def test_suggestions_are_varied():
 
 def test_a_multi_label_model_suggests_lists():
     frame = pd.DataFrame(map(json.loads, REVIEWS.read_text("utf-8").splitlines()))
-    classifier = Classifier(method="multinomial").fit(frame.text[:40], frame.labels[:40])
+    classifier = Classifier().fit(frame.text[:40], frame.labels[:40])
     rows = suggest(classifier, frame, top=5, exclude=frame[:40])
     assert all(row.id >= 40 for row in rows)
     assert [row.suggested_label for row in rows] == classifier.predict([row.text for row in rows])

@@ -70,10 +70,10 @@ def test_in_a_multi_label_sheet_a_blank_is_unfilled_and_an_empty_list_is_an_answ
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_multi_label_sheets_are_written_in_every_format(bayesmill, suffix):
-    bayesmill(f"train {REVIEWS} --method multinomial -o m.model")
+    bayesmill(f"train {REVIEWS} -o m.model")
     bayesmill(f"suggest m.model {REVIEWS} --top 20 -o next.{suffix}")
     assert "20 unfilled" in bayesmill(f"evaluate m.model {REVIEWS} next.{suffix}").err
-    bayesmill(f"audit {REVIEWS} --method multinomial --top 9 -o suspects.{suffix}")
+    bayesmill(f"audit {REVIEWS} --top 9 -o suspects.{suffix}")
     assert json.loads(bayesmill(f"evaluate m.model suspects.{suffix} --json").out)["documents"] == 9
 
 
