@@ -1,9 +1,13 @@
 import random
+from dataclasses import replace
 
 import pytest
 
 from bayesmill import Classifier
+from bayesmill.corpus.records.batch import Strings
+from bayesmill.features import Norm
 from bayesmill.features.pieces import piece_names
+from bayesmill.model.pipeline import Pipeline
 
 
 def features(text, ngrams):
@@ -25,6 +29,14 @@ def test_the_share_is_that_of_the_distinct_features(ngrams):
     assert classifier.known_share(new).tolist() == pytest.approx(expected)
     assert [classifier.model_.best(text)[2] for text in new] == pytest.approx(expected)
     assert classifier.known_share([]).shape == (0,)
+
+
+def test_unknown_features_lengthen_a_text():
+    model = Classifier(method="multinomial", ngrams=2).fit(["a b c d e", "f"], [1, 2]).model_
+    weights = replace(model.weights, norm=Norm(2.0, 64.0, unknown=8.0), ngrams=3)
+    texts = Strings.of(["a b c d e", "a a x b c", "x", ""])
+    _, out = next(Pipeline.of(model.analyzer, weights).score_texts(texts))
+    assert (out.factors**-2).tolist() == pytest.approx([64 + 9, 64 + 7 + 8 * 4, 64 + 8, 64])
 
 
 def test_punctuation_is_no_ground_beside_unknown_words():

@@ -9,7 +9,8 @@ import numpy as np
 from bayesmill.features.bags import Bags
 from bayesmill.features.pieces import PIECES_A_BYTE, Pieces
 from bayesmill.features.vocabulary import Projection
-from bayesmill.kernel import Array, Float64Array, inline, kernel
+from bayesmill.features.weighting import counted_items, first_above
+from bayesmill.kernel import Float64Array, inline, kernel
 from bayesmill.text import Tokens
 from bayesmill.text.characters import SYMBOL
 
@@ -20,25 +21,14 @@ def known_shares(
 ) -> None:
     """Of the features of up to `ngrams` tokens. `found` are the known pieces, which `known` must not hold yet."""
     for document in range(len(out)):
-        first, first_item = bags.starts[document], known.starts[document]
-        end = _first_above(bags.order, first, bags.starts[document + 1], ngrams)
-        end_item = _first_above(known.entries, first_item, known.starts[document + 1], end - 1)
+        features = (
+            first_above(bags.order, bags.starts[document], bags.starts[document + 1], ngrams) - bags.starts[document]
+        )
         by_pieces = _known_by_pieces(known, pieces, found, document) if len(pieces.keys) > 1 else 0.0
         has_grounds = by_pieces > 0 or _knows_a_word(tokens, bags, known, document)
-        out[document] = (end_item - first_item + by_pieces) / max(end - first, 1) if has_grounds else 0.0
-
-
-@inline
-def _first_above(rising: Array, first: int, end: int, limit: int) -> int:
-    if end == first or rising[end - 1] <= limit:
-        return end
-    while first < end:
-        middle = (first + end) >> 1
-        if rising[middle] > limit:
-            end = middle
-        else:
-            first = middle + 1
-    return first
+        out[document] = (
+            (counted_items(ngrams, bags, known, document) + by_pieces) / max(features, 1) if has_grounds else 0.0
+        )
 
 
 @inline

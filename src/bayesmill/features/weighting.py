@@ -33,6 +33,7 @@ class Norm(NamedTuple):
     p: float = NO_NORM
     floor: float = 0.0
     logarithmic: bool = False  # Mahout's: ln(1 + value) / ln p takes the value's place above the line
+    unknown: float = 0.0  # with p = 2: the squares of a text's unknown features are in the sum so many times
 
 
 @kernel
@@ -49,7 +50,7 @@ def weigh(weighting: Weighting, tokens: Tokens, bags: Bags, documents: int) -> N
         for document in range(documents):
             _boost_early(tokens, bags, document)
     if weighting.unit_length:
-        normalise(Norm(2.0, 0.0, False), bags.starts, documents, bags.values)
+        normalise(Norm(2.0, 0.0, False, 0.0), bags.starts, documents, bags.values)
 
 
 @inline
@@ -71,7 +72,7 @@ def normalise(norm: Norm, starts: Array, documents: int, values: Array) -> None:
         return
     for document in range(documents):
         own = values[starts[document] : starts[document + 1]]
-        _divide(norm, own, len(own))
+        _divide(norm, own, len(own), 0.0)
 
 
 @kernel
@@ -79,23 +80,55 @@ def normalise_counted(norm: Norm, ngrams: int, bags: Bags, known: Projection, fa
     """As `normalise`, but phrases of over `ngrams` tokens add no length. Also gives each document's factor."""
     for document in range(len(known.starts) - 1):
         own = known.values[known.starts[document] : known.starts[document + 1]]
-        factors[document] = (
-            1.0 if norm.p == NO_NORM else _divide(norm, own, counted_items(ngrams, bags, known, document))
-        )
+        if norm.p == NO_NORM:
+            factors[document] = 1.0
+            continue
+        whole = 0.0
+        if norm.unknown:
+            first = bags.starts[document]
+            whole = _squares(bags.values[first : first_above(bags.order, first, bags.starts[document + 1], ngrams)])
+        factors[document] = _divide(norm, own, counted_items(ngrams, bags, known, document), whole)
+
+
+@inline
+def _squares(values: Float64Array) -> float:
+    """In four sums, so that none waits for the one before."""
+    a = b = c = d = 0.0
+    for at in range(0, len(values) - 3, 4):
+        a, b = a + values[at] * values[at], b + values[at + 1] * values[at + 1]
+        c, d = c + values[at + 2] * values[at + 2], d + values[at + 3] * values[at + 3]
+    for at in range(len(values) & ~3, len(values)):
+        a += values[at] * values[at]
+    return a + b + c + d
 
 
 @inline
 def counted_items(ngrams: int, bags: Bags, known: Projection, document: int) -> int:
     """How many of a document's items have up to `ngrams` tokens. They come first."""
-    first, end = known.starts[document], known.starts[document + 1]
-    while end > first and bags.order[known.entries[end - 1]] > ngrams:
-        end -= 1
-    return int(end - first)
+    first, end = (
+        known.starts[document],
+        first_above(bags.order, bags.starts[document], bags.starts[document + 1], ngrams),
+    )
+    return int(first_above(known.entries, first, known.starts[document + 1], end - 1) - first)
 
 
 @inline
-def _divide(norm: Norm, values: Float64Array, counted: int) -> float:
-    length = _length(norm, values[:counted])
+def first_above(rising: Array, first: int, end: int, limit: int) -> int:
+    if end == first or rising[end - 1] <= limit:
+        return end
+    while first < end:
+        middle = (first + end) >> 1
+        if rising[middle] > limit:
+            end = middle
+        else:
+            first = middle + 1
+    return first
+
+
+@inline
+def _divide(norm: Norm, values: Float64Array, counted: int, whole: float) -> float:
+    """`whole` sums the squares of all the counted features, known or not."""
+    length = _length(norm, values[:counted], whole)
     factor = 1 / length if length > 0 else 0.0
     if norm.logarithmic:
         for item in range(len(values)):
@@ -106,9 +139,12 @@ def _divide(norm: Norm, values: Float64Array, counted: int) -> float:
 
 
 @inline
-def _length(norm: Norm, values: Array) -> float:
+def _length(norm: Norm, values: Array, whole: float) -> float:
     total = norm.floor
     if norm.p == 2:
+        if norm.unknown:
+            squares = _squares(values)
+            return math.sqrt(total + squares + norm.unknown * max(whole - squares, 0.0))
         for item in range(len(values)):
             total += values[item] * values[item]
         return math.sqrt(total)

@@ -188,7 +188,11 @@ def commonness_of(frequency: Array) -> UInt8Array:
 
 def _is_possible(weighting: Weighting, norm: Norm) -> bool:
     has_power = norm.p == NO_NORM or (norm.p > 1 if norm.logarithmic else norm.p >= 0)
-    return weighting.tf in (COUNT, BINARY, LOGARITHM, SQUARE_ROOT) and has_power and 0 <= norm.floor < math.inf
+    return (
+        weighting.tf in (COUNT, BINARY, LOGARITHM, SQUARE_ROOT)
+        and has_power
+        and all(0 <= own < math.inf for own in (norm.floor, norm.unknown))
+    )
 
 
 def _or_empty(array: Array | None, dtype: Any) -> Array:

@@ -62,8 +62,12 @@ def _with_findings_left(small: Model, whole: Model) -> Model:
     }
     if "target_precision" in findings:
         findings["lapsed_precision"] = findings.pop("target_precision")
-    if USUAL_KNOWN_SHARE in findings:
+    norm = small.weights.norm
+    if usual := findings.get(USUAL_KNOWN_SHARE):
         left, before = (np.maximum(document_frequencies(own.weights), 0.5).sum() for own in (small, whole))
-        findings[USUAL_KNOWN_SHARE] *= float(left / before)
+        findings[USUAL_KNOWN_SHARE] = share = usual * float(left / before)
+        if norm.unknown:  # more is unknown now, yet the usual text is to keep its length
+            norm = norm._replace(unknown=(usual - share + norm.unknown * (1 - usual)) / (1 - share))
     settings = {name: value for name, value in small.settings.items() if name != "precision"}
-    return replace(small, weights=replace(small.weights, findings=findings), settings=settings)
+    weights = replace(small.weights, findings=findings, norm=norm)
+    return replace(small, weights=weights, settings=settings)

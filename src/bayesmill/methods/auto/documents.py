@@ -80,7 +80,8 @@ class _Vectors(NamedTuple):
     frequency: Float32Array
 
 
-def tuning_set(counts: Counts, fitting: Fitting) -> TuningSet:
+def tuning_set(counts: Counts, fitting: Fitting, unknown: float = 0.0) -> TuningSet:
+    """`unknown` is that of the norm that the model will have."""
     items, size, whole, classes = counts.sample.items, len(counts.sample), counts.sample.texts, len(counts.labels)
     signatures = Signatures.of(counts)
     signed, unsigned, named = signatures.cut_out(counts, fitting)
@@ -112,7 +113,7 @@ def tuning_set(counts: Counts, fitting: Fitting) -> TuningSet:
     )
     squares, least = np.empty(len(sources)), max(fitting.options.min_count, counts.budget_threshold)
     _leave_out(documents, least, np.full(len(counts.keys), -1, np.int32), np.empty(len(counts.keys), np.int64), squares)
-    documents.scales[:] = 1 / np.sqrt(squares + FLOOR)
+    documents.scales[:] = 1 / np.sqrt(squares + unknown * np.maximum(vectors.lengths**2 - squares, 0) + FLOOR)
 
     weights, pair_copies, group_copies = _weights(items, groups[:size] * classes + labels[:size], groups[:size])
     class_weights = np.bincount(labels[:size], weights, classes)

@@ -29,6 +29,7 @@ from bayesmill.methods.weights import Weights, WeightTable
 
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
+UNKNOWN = 8.0  # an unknown feature lengthens a text as this many known ones do, and so weakens its evidence
 CROSS_FITTED = 3000  # up to this many held-out documents, a blend fits them well enough to flatter the estimate
 _BLEND_FOLDS = 4
 _FIRST_ROUND = 4  # with many classes, one document in this many finds the blend that chooses the candidates
@@ -47,7 +48,9 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     need = _BYTES_A_UNIT * (len(counts.sample.texts.data) + len(counts.classes))
     require_memory(need, f"tuning needs another {need >> 20:,} MB of memory: free some, or use --method complement")
     counts, floods = without_floods(counts, fitting)
-    log_prior, tuning = fitting.log_prior(counts), tuning_set(counts, fitting)
+    # Vectors and unlabelled texts bring words that the counts lack, so the tuning set cannot tell what will be unknown.
+    unknown = UNKNOWN if fitting.vectors is None and fitting.unlabelled is None else 0.0
+    log_prior, tuning = fitting.log_prior(counts), tuning_set(counts, fitting, unknown)
     views, chosen = make_views(counts, fitting, tuning)
     scorer = Scorer(views, tuning, fitting.jobs)
     found = (
@@ -61,7 +64,7 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
         draft.table,
         log_prior,
         weighting=fitting.plan.weighting._replace(unit_length=False),
-        norm=Norm(2.0, FLOOR),
+        norm=Norm(2.0, FLOOR, unknown=unknown),
         damping=found.blend.damping,
         findings={**draft.findings, **({"giveaways": giveaways} if giveaways else {})},
         mixing=found.mixing,
