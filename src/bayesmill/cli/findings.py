@@ -9,6 +9,8 @@ from bayesmill.wording import threshold_sentence
 def described(findings: Mapping[str, Any]) -> Iterator[str]:
     for giveaway in findings.get("giveaways", ()):
         yield _giveaway(giveaway)
+    if used := findings.get("unlabelled_texts"):
+        yield f"Learnt from {used:,} unlabelled texts."
     if labels := findings.get("rarely_predicted"):
         yield f"Hardly ever predicted: {', '.join(map(repr, labels))}. If small classes matter, train with --balance."
     if (accuracy := findings.get("estimated_accuracy")) is not None:

@@ -18,7 +18,13 @@ from bayesmill.options import check_options, pick_options
 from bayesmill.training_options import TrainOptions
 
 _NUMBER = int, float
-_NUMERIC_FINDINGS = "estimated_accuracy", "estimated_micro_f1", "budget_threshold", "vector_coverage"
+_NUMERIC_FINDINGS = (
+    "estimated_accuracy",
+    "estimated_micro_f1",
+    "budget_threshold",
+    "vector_coverage",
+    "unlabelled_texts",
+)
 _SHARES = "target_precision", "min_probability", "estimated_coverage", "estimated_precision", "highest_precision"
 _GIVEAWAYS: dict[str, dict[str, type]] = {
     "copies": {"label": str, "copies": int, "is_empty": bool},

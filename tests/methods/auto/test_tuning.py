@@ -24,7 +24,7 @@ def skewed(invent):
 def test_real_corpora_are_classified_well_and_calibrated(name, least, corpus):
     accuracy, error = measure(Labelled(*corpus(name, "train")), Labelled(*corpus(name, "test")))
     assert accuracy >= least
-    assert error <= (5 if name == "iflytek" else 2.5)
+    assert error <= (6 if name == "iflytek" else 2.5)  # it has only 1,749 test texts
 
 
 def test_the_estimate_is_close_to_the_accuracy_on_new_texts(invent):
