@@ -116,6 +116,10 @@ def tuning_set(counts: Counts, fitting: Fitting, unknown: float = 0.0) -> Tuning
     documents.scales[:] = 1 / np.sqrt(squares + unknown * np.maximum(vectors.lengths**2 - squares, 0) + FLOOR)
 
     weights, pair_copies, group_copies = _weights(items, groups[:size] * classes + labels[:size], groups[:size])
+    # The sample has more than its share of a rare class.
+    sampled = np.bincount(labels[:size], items["weight"], classes)
+    weights *= (counts.class_weight / np.maximum(sampled, 1))[labels[:size]]
+    weights *= np.count_nonzero(weights) / (weights.sum() or 1)
     class_weights = np.bincount(labels[:size], weights, classes)
     return TuningSet(
         documents=documents,

@@ -9,11 +9,12 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import take_rows
 from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, prefetch
-from bayesmill.kernel.lanes import add_scaled, padded, zeros
+from bayesmill.kernel.lanes import LANES, WIDE, add_scaled, padded, zeros
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
 
 LEAST_SUPPORT = 1.5  # documents, with near-copies counted as one
 _FILLED_SUPPORT, _MOST_FILLED = 10, 4_000_000  # documents of a feature; cells in all
+_NARROW = 48  # with more classes, rows are whole wide vectors
 _AHEAD = 12
 _LANE_SPEED = 6  # cells of a full row that take as long as one of a sparse row
 _ITEM_COST = 6  # in the same cells
@@ -43,12 +44,13 @@ class Occurrences(NamedTuple):
     cells: Cells
     mass: Float32Array  # for each cell, the documents' summed values
     support: Float32Array  # for each feature, its documents
-    work: float  # of scoring every document once, in cells
+    documents: int
 
     @classmethod
     def of(cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, features: int, classes: int) -> Self:
         """Taking the documents class by class, a feature's latest cell is the only one that can still grow."""
         classes += labelled.is_multi_label
+        width = padded(classes, WIDE if classes > _NARROW else LANES)
         ends, places = take_rows(labelled.starts, rows)
         posted, own = np.repeat(rows, np.diff(ends)), labelled.classes[places]
         room = int((matrix.ends[posted] - matrix.starts[posted]).sum()) + 1
@@ -62,13 +64,23 @@ class Occurrences(NamedTuple):
             is_full |= (
                 support > np.partition(support, -most - 1)[-most - 1].clip(_FILLED_SUPPORT) if features else False
             )
-        is_full |= lengths >= padded(classes)
-        lengths = np.where(is_full, padded(classes), lengths) * (support >= LEAST_SUPPORT)
+        is_full |= lengths >= width
+        lengths = np.where(is_full, width, lengths) * (support >= LEAST_SUPPORT)
         starts = np.append(0, np.cumsum(lengths)).astype(np.uint32)
-        cells, mass = Cells(starts, np.empty(starts[-1], np.int32), padded(classes)), zeros(int(starts[-1]))
+        cells, mass = Cells(starts, np.empty(starts[-1], np.int32), width), zeros(int(starts[-1]))
         _fill_cells(found, starts[:-1].copy(), cells, mass)
-        costs = _ITEM_COST + np.where(is_full, lengths / _LANE_SPEED, lengths)
-        return cls(cells, mass, support, float((support * costs).sum()) + len(rows) * classes / 2)
+        return cls(cells, mass, support, len(rows))
+
+    def work(self) -> float:
+        """Of scoring every document once, in cells."""
+        lengths = np.diff(self.cells.starts)
+        costs = np.where(lengths == self.cells.width, lengths // _LANE_SPEED, lengths)
+        return float((self.support * (costs + _ITEM_COST)).sum()) + self.documents * self.cells.width / _LANE_SPEED
+
+    def heaviest(self, longest: int) -> Self:
+        """With at most so many cells in a row, which must be fewer than a full one has. Its arrays are reused."""
+        count = _keep_heaviest(self.cells, self.mass, longest, np.empty(self.cells.width, np.float32))
+        return self._replace(cells=self.cells._replace(classes=self.cells.classes[:count]), mass=self.mass[:count])
 
 
 class _Found(NamedTuple):
@@ -137,6 +149,27 @@ def _fill_cells(found: _Found, free: UInt32Array, cells: Cells, mass: Float32Arr
                 cells.classes[cell], mass[cell] = label, found.mass[place]
                 free[feature] += 1
         first = max(first, found.class_ends[label])
+
+
+@kernel
+def _keep_heaviest(cells: Cells, mass: Float32Array, longest: int, heaviest: Float32Array) -> int:
+    """`heaviest` holds a row's largest masses so far, in falling order. Cells that tie with the next one go too."""
+    count = end = 0
+    for feature in range(len(cells.starts) - 1):
+        first, end, least = end, np.int64(cells.starts[feature + 1]), np.float32(-1)
+        if end - first > longest:
+            for place in range(longest + 1):
+                heaviest[place] = 0
+            for cell in range(first, end):
+                place = longest
+                while place >= 0 and heaviest[place] < mass[cell]:
+                    heaviest[place + 1], heaviest[place], place = heaviest[place], mass[cell], place - 1
+            least = heaviest[longest]
+        for cell in range(first, end):
+            cells.classes[count], mass[count] = cells.classes[cell], mass[cell]
+            count += mass[count] > least
+        cells.starts[feature + 1] = count
+    return count
 
 
 @inline

@@ -23,6 +23,7 @@ from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.threads import in_order
 
 EPOCH_LIMITS = 1.5e9, 4e7  # cells in a pass, under which there is a second epoch, and a third
+MOST_WORK, LONGEST_ROW = 8e9, 32  # with more in a pass, a feature keeps only its heaviest cells
 _WORK_FOR_THREADS = 1e8  # with less in a pass, threads would mostly wait for each other
 
 
@@ -33,19 +34,23 @@ class Lesson(NamedTuple):
     matrix: DocumentMatrix
     rows: Int64Array
     found: Occurrences
+    pass_work: float
 
     @classmethod
     def of(cls, training: TrainingSet, matrix: DocumentMatrix, features: int) -> Self:
         rows = np.flatnonzero(training.labelled.weights[: len(matrix.starts)])
-        return cls(training, matrix, rows, Occurrences.of(matrix, training.labelled, rows, features, training.classes))
+        found = Occurrences.of(matrix, training.labelled, rows, features, training.classes)
+        if not training.labelled.is_multi_label and training.classes > 4 * LONGEST_ROW and found.work() > MOST_WORK:
+            found = found.heaviest(LONGEST_ROW)
+        return cls(training, matrix, rows, found, found.work())
 
     @property
     def epochs(self) -> int:
-        return 1 + sum(self.found.work < limit for limit in EPOCH_LIMITS)
+        return 1 + sum(self.pass_work < limit for limit in EPOCH_LIMITS)
 
     @property
     def work(self) -> float:
-        return self.epochs * self.found.work
+        return self.epochs * self.pass_work
 
     def fold(self, number: int) -> Int64Array:
         tuning = self.rows[: self.rows.searchsorted(len(self.training.folds))]
@@ -69,7 +74,7 @@ class Learned(NamedTuple):
 
 def regression(lesson: Lesson, folds: int, steps: Steps, jobs: int) -> list[Learned]:
     """Each fold's model goes on to learn its fold, and the final one is their mean."""
-    threads = max(jobs // folds, 1) if lesson.found.work >= _WORK_FOR_THREADS else 1
+    threads = max(jobs // folds, 1) if lesson.pass_work >= _WORK_FOR_THREADS else 1
     problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found.cells, lesson.training.offsets, steps)
 
     def learn(fold: Int64Array) -> tuple[Float32Array, Float32Array]:
@@ -111,5 +116,6 @@ def _subtract(
             start, stop = row_of(cells, matrix.columns[item])
             for place in range(labelled.starts[row], labelled.starts[row + 1] if stop > start else 0):
                 cell = cell_of(cells, start, stop, labelled.classes[place])
-                left = mass[cell] - matrix.values[item] * scale
-                mass[cell] = left if left > 1e-5 * whole[cell] else 0  # what rounding leaves would give the class away
+                if cell >= 0:  # what rounding leaves of it would give the class away
+                    left = mass[cell] - matrix.values[item] * scale
+                    mass[cell] = left if left > 1e-5 * whole[cell] else 0

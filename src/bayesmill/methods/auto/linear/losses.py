@@ -5,7 +5,20 @@ and makes a step cost about the same with any number of classes.
 """
 
 from bayesmill.kernel import Float32Array, Int32Array, inline, kernel
-from bayesmill.kernel.lanes import LANES, Lanes, lane, lanes, load, store, total, where_positive
+from bayesmill.kernel.lanes import (
+    LANES,
+    WIDE,
+    Lanes,
+    folded,
+    lane,
+    lanes,
+    load,
+    load_wide,
+    store,
+    tiled,
+    total,
+    where_positive,
+)
 
 LEAST_ERROR = 0.15
 MOST_ERRORS = 24
@@ -17,15 +30,7 @@ _FAR = 19.0  # a score this far below 0 has no probability
 def softmax_errors(scores: Float32Array, truth: int, lot: float, classes: Int32Array, sizes: Float32Array) -> int:
     """Returns their number. The right class comes first."""
     scores[truth] -= MARGIN
-    tops = load(scores, 0)
-    for first in range(LANES, len(scores), LANES):
-        tops = _larger(tops, load(scores, first))
-    top, summed = max(lane(tops, 0), lane(tops, 1), lane(tops, 2), lane(tops, 3)), lanes(0, 0, 0, 0)
-    for first in range(0, len(scores), LANES):
-        powers = _exp(load(scores, first) - top)
-        store(scores, first, powers)
-        summed = summed + powers
-    mass = total(summed)
+    mass = _exponentiate(scores)
     classes[0], sizes[0], scores[truth] = truth, scores[truth] / mass - 1, 0
     return _draw(scores, mass, lot, 1, classes, sizes) if sizes[0] < -LEAST_ERROR / 2 else 0
 
@@ -49,18 +54,41 @@ def _draw(scores: Float32Array, mass: float, lot: float, count: int, classes: In
     """Add the errors of the wrong classes, which are their scores over `mass`."""
     least = LEAST_ERROR * mass
     summed = lot * least
-    for first in range(0, len(scores), LANES):
-        block = total(load(scores, first))
+    for first in range(0, len(scores), WIDE):
+        block = total(folded(load_wide(scores, first))) if first + WIDE <= len(scores) else least
         if summed + block < least:
             summed += block
             continue
-        for label in range(first, first + LANES):
+        for label in range(first, min(first + WIDE, len(scores))):
             is_small = scores[label] < least
             summed += scores[label] * is_small
             if (not is_small or summed >= least) and count < len(classes):
                 classes[count], sizes[count] = label, max(scores[label], least) / mass
                 count, summed = count + 1, summed - least * is_small
     return count
+
+
+@inline
+def _exponentiate(scores: Float32Array) -> float:
+    """Less the largest, and returns their sum. Wide vectors take all that they can."""
+    wide, tops = len(scores) // WIDE * WIDE, tiled(load(scores, 0))
+    for first in range(0, wide, WIDE):
+        tops = _larger(tops, load_wide(scores, first))
+    for first in range(wide, len(scores), LANES):
+        tops = _larger(tops, tiled(load(scores, first)))
+    top, sums = lane(tops, 0), tiled(lanes(0, 0, 0, 0))
+    for place in range(1, WIDE):
+        top = max(top, lane(tops, place))
+    for first in range(0, wide, WIDE):
+        powers = _exp(load_wide(scores, first) - top)
+        store(scores, first, powers)
+        sums = sums + powers
+    mass = total(folded(sums))
+    for first in range(wide, len(scores), LANES):
+        last = _exp(load(scores, first) - top)
+        store(scores, first, last)
+        mass += total(last)
+    return float(mass)
 
 
 @inline

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, mix, prefetch
-from bayesmill.kernel.lanes import LANES, load, store, zeros
+from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.linear.cells import Cells, Labelled, add_scores, cell_of, prefetch_document, row_of
 from bayesmill.methods.auto.linear.losses import MOST_ERRORS, hinge_errors, softmax_errors
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
@@ -150,8 +150,8 @@ def _find_errors(problem: Problem, weights: Float32Array, rows: Int64Array, sums
         prefetch(labelled.weights, later)
         prefetch_document(matrix, rows[min(place + 2, len(rows) - 1)])
         row = rows[place]
-        for label in range(0, cells.width, LANES):
-            store(sums, label, load(problem.offsets, label))
+        for label in range(np.uint64(cells.width)):
+            sums[label] = problem.offsets[label]
         add_scores(matrix, row, cells, weights, sums)
         lot = (mix(np.uint64(row)) >> np.uint64(40)) / (1 << 24)
         if labelled.is_multi_label:
