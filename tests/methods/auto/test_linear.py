@@ -17,6 +17,7 @@ from bayesmill.methods.auto.linear.learners import Lesson
 from bayesmill.methods.auto.linear.matrix import piece_keys
 from bayesmill.methods.auto.linear.readings import Phrases
 from bayesmill.methods.auto.linear.training_set import TrainingSet
+from bayesmill.methods.auto.tuning import make_views
 
 STEPS = regression.Steps(rate=1.0, first_squares=0.01)
 
@@ -189,3 +190,22 @@ def test_texts_outside_the_tuning_sample_are_learned_from(monkeypatch):
         return [text.replace("bx", topic[0]).replace("by", topic[1]) for text, topic in pairs], labels
 
     assert Classifier().fit(*make(12_000, 0)).score(*make(1000, 1)) > 0.9
+
+
+@pytest.mark.parametrize(("signal", "is_learned"), [(1.0, False), (0.2, True)])
+def test_a_large_corpus_that_the_counts_get_right_is_spared_the_learning(
+    signal, is_learned, invent, count, monkeypatch
+):
+    monkeypatch.setattr(sampler, "BUDGET", 300_000)
+    counts, fitting = count(*invent(4000, signal=signal, length=30))
+    assert (len(make_views(counts, fitting, tuning_set(counts, fitting))[0]) > 1) == is_learned
+
+
+def test_a_long_row_keeps_its_heaviest_cells(lesson):
+    cells, mass, support, documents = lesson.found
+    found = type(lesson.found)(
+        cells._replace(starts=cells.starts.copy(), classes=cells.classes.copy()), mass.copy(), support, documents
+    )
+    whole, kept = table_of(lesson, mass), found.heaviest(1)
+    is_heaviest = whole > np.sort(whole, axis=1)[:, -2:-1]
+    np.testing.assert_array_equal(table_of(lesson._replace(found=kept), kept.mass), whole * is_heaviest)

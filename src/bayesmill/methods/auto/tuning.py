@@ -8,7 +8,7 @@ import numpy as np
 from bayesmill.counts import Counts
 from bayesmill.counts.memory import require_memory
 from bayesmill.features import Norm
-from bayesmill.kernel import Float32Array, Float64Array, Int64Array, UInt64Array, mix
+from bayesmill.kernel import BoolArray, Float32Array, Float64Array, Int64Array, UInt64Array, mix
 from bayesmill.methods.auto import candidates
 from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gain_of, log_loss_of
 from bayesmill.methods.auto.correction import fit_correction
@@ -30,6 +30,8 @@ from bayesmill.methods.weights import Weights, WeightTable
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
 UNKNOWN = 8.0  # an unknown feature lengthens a text as this many known ones do, and so weakens its evidence
+FEW_ERRORS = 0.01  # of those that always naming the largest class makes
+_LARGE, _PILOT = 4, 1500  # times the tuning sample; and the documents by which such a corpus is judged
 CROSS_FITTED = 3000  # up to this many held-out documents, a blend fits them well enough to flatter the estimate
 _BLEND_FOLDS = 4
 _FIRST_ROUND = 4  # with many classes, one document in this many finds the blend that chooses the candidates
@@ -79,7 +81,7 @@ def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[lis
         tuning = unlabelled.rescaled(counts, tuning)
     learned: list[Views] = []
     most = most_documents(counts, tuning) if is_usable.any() else 0
-    if most:
+    if most and not _counts_suffice(counts, tuning, is_usable, most, fitting.jobs):
         training = TrainingSet.of(counts, tuning, most)
         learned, folds = linear_views(counts, fitting, training)
         is_usable &= training.folds < folds
@@ -95,32 +97,55 @@ def tune(
     counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array, precision: float | None = None
 ) -> Fit:
     tuning, safe, jobs = scorer.tuning, scorer.safe_blend, scorer.jobs
+    groups, mixing = tuning.documents.groups[chosen], None
     if np.count_nonzero(~tuning.is_overlong) < 2:
-        held_out, columns = scorer.score(chosen, safe)
-        return Fit(safe, findings=estimate(counts, tuning, chosen, columns, safe.evidence(held_out), log_prior))
-    class_size = median(counts.class_documents[tuning.documents.labels[chosen]]) / tuning.redundancy
-    start = Start(safe, scorer.hints, class_size)
-    has_few_classes, guide = len(counts.labels) <= candidates.FEW_CLASSES, None
-    if not has_few_classes:
-        rough = safe.plus(sum(start.hints, 0 * safe.shares), 1)
+        blend, (held_out, columns) = safe, scorer.score(chosen, safe)
+        evidence = safe.evidence(held_out)
+    else:
+        start = _start(counts, scorer, chosen)
+        blend, held_out, columns = _best_blend(scorer, chosen, start)
+        evidence = blend.evidence(held_out)
+        if len(counts.labels) <= candidates.FEW_CLASSES:
+            mixing = fit_correction(held_out, evidence, jobs)
+        if len(chosen) <= CROSS_FITTED:
+            evidence = _cross_fitted(held_out, groups, start, blend, jobs)
+    findings = estimate(counts, tuning, chosen, columns, evidence, log_prior)
+    if precision is not None:
+        corrected = evidence if mixing is None else _corrected(held_out, evidence, groups, jobs)
+        findings |= estimate_threshold(counts, tuning, chosen, columns, corrected, log_prior, precision)
+    return Fit(blend, mixing, findings)
+
+
+def _start(counts: Counts, scorer: Scorer, chosen: Int64Array) -> Start:
+    class_size = median(counts.class_documents[scorer.tuning.documents.labels[chosen]]) / scorer.tuning.redundancy
+    return Start(scorer.safe_blend, scorer.hints, class_size)
+
+
+def _best_blend(scorer: Scorer, chosen: Int64Array, start: Start) -> tuple[Blend, HeldOutScores, Int64Array]:
+    """Also gives the scores that it was fitted to, and their columns' classes."""
+    guide, jobs = None, scorer.jobs
+    if len(scorer.tuning.class_weights) > candidates.FEW_CLASSES:
+        rough = start.safe.plus(sum(start.hints, 0 * start.safe.shares), 1)
         guide = fit_blend(scorer.score(chosen[::_FIRST_ROUND].copy(), rough)[0], start, jobs)
-    held_out, columns = scorer.score(chosen, guide or safe)
+    held_out, columns = scorer.score(chosen, guide or start.safe)
     blend = fit_blend(held_out, start, jobs, guide)
-    if unpaid := _unpaid_views(scorer, held_out, blend, class_size):
+    if unpaid := _unpaid_views(scorer, held_out, blend, start.class_size):
         held_out.views[:, :, unpaid] = 0
         blend = fit_blend(held_out, start, jobs, blend)
         blend.shares[unpaid] = 0
-    evidence = blend.evidence(held_out)
-    mixing = fit_correction(held_out, evidence, jobs) if has_few_classes else None
-    if len(chosen) <= CROSS_FITTED:
-        evidence = _cross_fitted(held_out, tuning.documents.groups[chosen], start, blend, jobs)
-    findings = estimate(counts, tuning, chosen, columns, evidence, log_prior)
-    if precision is not None:
-        corrected = (
-            _corrected(held_out, evidence, tuning.documents.groups[chosen], jobs) if has_few_classes else evidence
-        )
-        findings |= estimate_threshold(counts, tuning, chosen, columns, corrected, log_prior, precision)
-    return Fit(blend, mixing, findings)
+    return blend, held_out, columns
+
+
+def _counts_suffice(counts: Counts, tuning: TuningSet, is_usable: BoolArray, most: int, jobs: int) -> bool:
+    """Whether a large corpus leaves the linear views, which are most of its cost, too few errors to mend."""
+    if counts.total_documents < _LARGE * counts.sample.items["copies"].sum():
+        return False
+    chosen = draw_documents(is_usable & (tuning.documents.copies > 0), min(_PILOT, most // _FIRST_ROUND + 1))
+    scorer = Scorer([CountedViews.of(counts, tuning, chosen, jobs)], tuning, jobs)
+    held_out = scorer.score(chosen, scorer.safe_blend)[0]
+    scores = fit_blend(held_out, _start(counts, scorer, chosen), jobs).evidence(held_out) + held_out.offsets
+    is_wrong, shares = scores.argmax(axis=1) != held_out.truths, counts.class_weight / counts.class_weight.sum()
+    return bool((held_out.weights * is_wrong).sum() < FEW_ERRORS * (1 - shares.max()) * held_out.weights.sum())
 
 
 def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_size: float) -> list[int]:

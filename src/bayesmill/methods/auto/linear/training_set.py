@@ -46,7 +46,9 @@ class TrainingSet:
         labelled = Labelled(np.arange(len(labels) + 1), labels, False, weights.astype("f4"), shares.astype("f4"))
         prior = np.bincount(labels, weights * (shares > 0), classes) + 0.5
         prior, scales = (prior / prior.sum()).astype(np.float32), documents.scales.astype(np.float32)
-        folds = _folds(documents.groups.astype(np.uint64), sampled.sum() / whole.sum(), most_tried)
+        # The tuning set may have all of a small class, which must not lose more than its share either.
+        tuning_share = np.quantile((sampled / np.maximum(whole, 1e-9))[documents.labels], 0.9)
+        folds = _folds(documents.groups.astype(np.uint64), float(tuning_share), most_tried)
         return cls([tuning.texts, examples.texts], labelled, prior, scales, *folds)
 
     @classmethod
@@ -86,6 +88,6 @@ def _other_examples(counts: Counts) -> Sample:
 
 
 def _folds(groups: UInt64Array, tuning_share: float, most_tried: int) -> tuple[Int64Array, int]:
-    count = max(math.ceil(FOLDS * tuning_share), 1)
+    count = min(max(math.ceil(FOLDS * tuning_share), 1), FOLDS)
     useful = min(count, math.ceil(count * most_tried / max(len(groups), 1)))
     return (mix(groups) % np.uint64(count)).astype(np.int64), useful
