@@ -13,8 +13,9 @@ import numpy as np
 from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.counts.sample import Sample, Stratum
 from bayesmill.counts.sorting import merged
-from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt64Array, inline, kernel, load_word, mix
+from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt64Array, kernel, mix
 from bayesmill.text import Tokens
+from bayesmill.text.digits import has_digit
 from bayesmill.text.keys import GOLDEN, extend_key
 
 BUDGET = 24 << 20  # bytes of text
@@ -22,7 +23,6 @@ DOCUMENT_COST = 400  # what a document costs besides its bytes, so that short on
 LONGEST_TEXT = 1 << 20
 _QUOTA_DIVISOR = 2  # a class's quota is its equal share of half the budget
 _SIGNED_TOKENS = 128
-_ONES = np.uint64(0x0101010101010101)
 _LAST = np.iinfo(np.uint64).max
 
 # By fold and label, the last priority that could stay. None stands for the documents with no label or several.
@@ -135,13 +135,3 @@ def _prioritise(tokens: Tokens, hashes: Array, priorities: Array) -> None:
         priorities[document] = hashes[document] if least == np.uint64(_LAST) else mix(mix(least) + other)
         if first == tokens.documents[document + 1]:  # always sampled, so that a flood of empty texts shows
             priorities[document] = 0
-
-
-@inline
-def has_digit(tokens: Tokens, token: int) -> bool:
-    """Among a token's first eight bytes, all at once: a digit's distance from "0" borrows when 10 is taken from it."""
-    start = int(np.int64(tokens.starts[token]))
-    length = tokens.starts[token + 1] - start - 1
-    distances = load_word(tokens.text, start) ^ _ONES * np.uint64(48)
-    distances |= ~np.uint64(0) << np.uint64(8 * min(length, 8) - 1) << np.uint64(1)  # the bytes past its end
-    return bool((distances - _ONES * np.uint64(10)) & ~distances & _ONES * np.uint64(128))

@@ -13,6 +13,7 @@ from bayesmill.features.bags import Bags
 from bayesmill.features.vocabulary import Projection
 from bayesmill.kernel import Array, Float64Array, inline, kernel
 from bayesmill.text import Tokens
+from bayesmill.text.digits import has_digit
 from bayesmill.text.scanner import EXTRA
 
 COUNT, BINARY, LOGARITHM, SQUARE_ROOT = range(4)
@@ -76,18 +77,34 @@ def normalise(norm: Norm, starts: Array, documents: int, values: Array) -> None:
 
 
 @kernel
-def normalise_counted(norm: Norm, ngrams: int, bags: Bags, known: Projection, factors: Float64Array) -> None:
+def normalise_counted(
+    norm: Norm, ngrams: int, tokens: Tokens, bags: Bags, known: Projection, factors: Float64Array
+) -> None:
     """As `normalise`, but phrases of over `ngrams` tokens add no length. Also gives each document's factor."""
     for document in range(len(known.starts) - 1):
         own = known.values[known.starts[document] : known.starts[document + 1]]
         if norm.p == NO_NORM:
             factors[document] = 1.0
             continue
-        whole = 0.0
-        if norm.unknown:
-            first = bags.starts[document]
-            whole = _squares(bags.values[first : first_above(bags.order, first, bags.starts[document + 1], ngrams)])
+        whole = plain_squares(ngrams, tokens, bags, document) if norm.unknown else 0.0
         factors[document] = _divide(norm, own, counted_items(ngrams, bags, known, document), whole)
+
+
+@inline
+def plain_squares(ngrams: int, tokens: Tokens, bags: Bags, document: int) -> float:
+    """Of a document's counted features, but those that start or end in a token with a digit: ids are always new."""
+    first = bags.starts[document]
+    end, has_ids = first_above(bags.order, first, bags.starts[document + 1], ngrams), False
+    for entry in range(np.uint64(first), np.uint64(first_above(bags.order, first, end, 1))):
+        has_ids |= has_digit(tokens, int(np.int64(bags.first[entry])))
+    if not has_ids:
+        return _squares(bags.values[first:end])
+    total = 0.0
+    for entry in range(np.uint64(first), np.uint64(end)):
+        token = int(np.int64(bags.first[entry]))
+        is_id = has_digit(tokens, token) | has_digit(tokens, token + bags.order[entry] - 1)
+        total += bags.values[entry] ** 2 * (not is_id)
+    return total
 
 
 @inline
@@ -127,7 +144,7 @@ def first_above(rising: Array, first: int, end: int, limit: int) -> int:
 
 @inline
 def _divide(norm: Norm, values: Float64Array, counted: int, whole: float) -> float:
-    """`whole` sums the squares of all the counted features, known or not."""
+    """`whole` is what `plain_squares` gives."""
     length = _length(norm, values[:counted], whole)
     factor = 1 / length if length > 0 else 0.0
     if norm.logarithmic:

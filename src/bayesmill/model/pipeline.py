@@ -72,7 +72,7 @@ class Pipeline(NamedTuple):
 
     def score_vectors(self, vectors: Vectors) -> Iterator[tuple[Run, Outputs]]:
         for run in vector_runs(vectors, self._most_documents()):
-            _look_up(self, run.bags, out := self._outputs(len(run), len(run.bags.keys), 0, np.empty))
+            _look_up(self, run.tokens, run.bags, out := self._outputs(len(run), len(run.bags.keys), 0, np.empty))
             _score(self, run.tokens, run.bags, out)
             yield run, out
 
@@ -106,7 +106,7 @@ def predict(
     pipeline: Pipeline, data: UInt8Array, starts: Int64Array, ends: Int64Array, workspace: Workspace, out: Outputs
 ) -> None:
     extract(pipeline.extractor, data, starts, ends, workspace)
-    _look_up(pipeline, workspace.bags, out)
+    _look_up(pipeline, workspace.tokens, workspace.bags, out)
     if pipeline.cutting.below:
         pieces = out.pieces
         cut_words(pipeline.cutting, workspace.tokens, workspace.bags, out.known, starts, ends, out.factors, pieces)
@@ -115,9 +115,9 @@ def predict(
 
 
 @inline
-def _look_up(pipeline: Pipeline, bags: Bags, out: Outputs) -> None:
+def _look_up(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None:
     project(pipeline.vocabulary, bags.starts, len(out.factors), bags.keys, bags.values, out.known)
-    normalise_counted(pipeline.norm, pipeline.counted_ngrams, bags, out.known, out.factors)
+    normalise_counted(pipeline.norm, pipeline.counted_ngrams, tokens, bags, out.known, out.factors)
 
 
 @inline

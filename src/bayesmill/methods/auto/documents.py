@@ -8,7 +8,8 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import concatenate
 from bayesmill.counts import UNIT, Counts, sparse
-from bayesmill.features import Extractor, Run, Vocabulary, projected
+from bayesmill.features import Bags, Extractor, Run, Vocabulary, projected
+from bayesmill.features.weighting import plain_squares
 from bayesmill.kernel import (
     Array,
     BoolArray,
@@ -25,6 +26,8 @@ from bayesmill.methods.auto.giveaways import Finding, Signatures, uneven_lengths
 from bayesmill.methods.auto.groups import find_groups, min_hashes
 from bayesmill.methods.auto.snippets import median, snippets, usual_snippets
 from bayesmill.methods.fitting import Fitting
+from bayesmill.text import Tokens
+from bayesmill.text.analyzer import LONGEST_NGRAM
 from bayesmill.text.stretches import Stretch
 
 FLOOR = 64.0  # under the norm's root, some seven words' worth: a text of one word is not stretched to unit length
@@ -73,6 +76,7 @@ class TuningSet:
 class _Vectors(NamedTuple):
     sizes: Int64Array
     lengths: Float64Array  # Euclidean, over all features, known or not
+    plain_squares: Float64Array
     minima: UInt32Array
     rows: UInt32Array
     values: Float32Array
@@ -113,7 +117,7 @@ def tuning_set(counts: Counts, fitting: Fitting, unknown: float = 0.0) -> Tuning
     )
     squares, least = np.empty(len(sources)), max(fitting.options.min_count, counts.budget_threshold)
     _leave_out(documents, least, np.full(len(counts.keys), -1, np.int32), np.empty(len(counts.keys), np.int64), squares)
-    documents.scales[:] = 1 / np.sqrt(squares + unknown * np.maximum(vectors.lengths**2 - squares, 0) + FLOOR)
+    documents.scales[:] = 1 / np.sqrt(squares + unknown * np.maximum(vectors.plain_squares - squares, 0) + FLOOR)
 
     weights, pair_copies, group_copies = _weights(items, groups[:size] * classes + labels[:size], groups[:size])
     # The sample has more than its share of a rare class.
@@ -162,7 +166,8 @@ def _read(texts: Strings, copies: Int64Array, hashes: UInt64Array, counts: Count
         rows, values = known.rows[: known.starts[-1]], known.values[: known.starts[-1]].astype(np.float32)
         frequency = document_frequency.take(rows).astype(np.float32)
         minima = min_hashes(run, known, frequency, copies[own], hashes[own], counts.total_documents)
-        return _Vectors(np.diff(known.starts), lengths, minima, rows, values, phrases.take(rows), frequency)
+        _sum_plain_squares(run.tokens, run.bags, plain := np.empty(len(run)))
+        return _Vectors(np.diff(known.starts), lengths, plain, minima, rows, values, phrases.take(rows), frequency)
 
     extractor, nothing = sample_extractor(fitting), Strings.of([])
     found = extractor.map_runs([texts], read, fitting.jobs)
@@ -173,6 +178,12 @@ def _read(texts: Strings, copies: Int64Array, hashes: UInt64Array, counts: Count
 def sample_extractor(fitting: Fitting) -> Extractor:
     """For sampled texts, which are tokens already. It weighs them as a model will, before the norm."""
     return Extractor.of(fitting.plan.analyzer.unfiltered, fitting.plan.weighting._replace(unit_length=False))
+
+
+@kernel
+def _sum_plain_squares(tokens: Tokens, bags: Bags, sums: Float64Array) -> None:
+    for document in range(len(sums)):
+        sums[document] = plain_squares(LONGEST_NGRAM, tokens, bags, document)
 
 
 @kernel

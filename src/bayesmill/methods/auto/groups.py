@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bayesmill.counts.sampler import has_digit
 from bayesmill.features import Bags, Projection, Run
 from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UInt32Array, UInt64Array, kernel, mix
 from bayesmill.text import Tokens
+from bayesmill.text.digits import has_digit
 
 _HASHES = 32
 _BAND = 4  # hashes that must all agree for two documents to be compared

@@ -29,7 +29,7 @@ from bayesmill.methods.weights import Weights, WeightTable
 
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
-UNKNOWN = 8.0  # an unknown feature lengthens a text as this many known ones do, and so weakens its evidence
+UNKNOWN = 4.0  # an unknown feature lengthens a text as this many known ones do, and so weakens its evidence
 FEW_ERRORS = 0.01  # of those that always naming the largest class makes
 _LARGE, _PILOT = 4, 1500  # times the tuning sample; and the documents by which such a corpus is judged
 CROSS_FITTED = 3000  # up to this many held-out documents, a blend fits them well enough to flatter the estimate
