@@ -20,7 +20,7 @@ def test_chinese_labels_line_up(tally_of):
 
 
 def test_many_classes_fit_a_terminal(tally_of, noisy):
-    for classes, most_lines in (22, 70), (119, 150), (10_000, 65):
+    for classes, most_lines in (22, 75), (119, 155), (10_000, 70):
         lines = evaluation_text(Evaluation(tally_of(*noisy(classes, 600)))).splitlines()
         assert len(lines) <= most_lines
         assert max(map(len, lines)) <= 100

@@ -49,11 +49,13 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     """No bias is fitted, so a text without evidence gets the prior, and another prior needs no other fit."""
     need = _BYTES_A_UNIT * (len(counts.sample.texts.data) + len(counts.classes))
     require_memory(need, f"tuning needs another {need >> 20:,} MB of memory: free some, or use --method complement")
-    counts, floods = without_floods(counts, fitting)
+    whole, (counts, floods) = counts, without_floods(counts, fitting)
     # Vectors and unlabelled texts bring words that the counts lack, so the tuning set cannot tell what will be unknown.
     unknown = UNKNOWN if fitting.vectors is None and fitting.unlabelled is None else 0.0
     log_prior, tuning = fitting.log_prior(counts), tuning_set(counts, fitting, unknown)
     views, chosen = make_views(counts, fitting, tuning)
+    if fitting.unlabelled is not None and not isinstance(views[-1], SelfTrainedView):  # they taught nothing
+        return fit(whole, replace(fitting, unlabelled=None))
     scorer = Scorer(views, tuning, fitting.jobs)
     found = (
         tune(counts, scorer, chosen, log_prior, fitting.options.precision) if len(chosen) else Fit(scorer.safe_blend)
