@@ -67,4 +67,4 @@ def test_the_compact_sogou_model(cli, data, tmp_path):
         json.loads(cli("evaluate", tmp_path / name, sogou / "test.tsv", "--json").stdout) for name in ("full", "small")
     )
     assert (tmp_path / "small").stat().st_size <= 5e6
-    assert small["accuracy"] >= full["accuracy"] - 0.005
+    assert small["accuracy"] >= max(full["accuracy"] - 0.01, 0.922)

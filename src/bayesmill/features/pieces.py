@@ -86,10 +86,12 @@ def cut_words(
 
 @inline
 def _characters(word: UInt8Array) -> int:
-    count = 0
+    """0 for a number. Its pieces would only tell where a row stood in a sorted file."""
+    count, has_letter = 0, False
     for byte in range(np.uint64(len(word))):
         count += (word[byte] & 0xC0 != 0x80) | (byte == 0)
-    return count
+        has_letter |= (word[byte] < 48) | (word[byte] > 57)
+    return count * has_letter
 
 
 @inline

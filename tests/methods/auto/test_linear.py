@@ -139,7 +139,7 @@ def test_a_documents_label_does_not_reach_its_own_held_out_scores(invent, count)
 def test_equal_pieces_have_equal_keys_and_no_others_do(count):
     words = ["ab", "abc", "cab", "naïve", "ёлка", "лка", "abab"]
     extractor = sample_extractor(count(words, "a" * len(words), tokenizer="whitespace")[1])
-    keys = piece_keys(Strings.of([*words, "a", "x" * 25]), extractor, 1).tolist()
+    keys = piece_keys(Strings.of([*words, "a", "x" * 25, "2024"]), extractor, 1).tolist()
     pieces = [piece for word in words for piece in piece_names(word)]
     assert len(set(zip(keys, pieces, strict=True))) == len(set(keys)) == len(set(pieces))
     assert piece_names("ab") == ["a-", "-ab-", "ab-", "-b", "-ab", "ab"]
