@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.special
 
+from bayesmill.methods.weights import Bend
 from bayesmill.model.softmax import sigmoid, softmax
 
 
@@ -20,6 +21,6 @@ def test_probabilities_are_scipys_to_the_last_digits(classes, spread):
 def test_sigmoids_are_scipys_to_the_last_digits(spread):
     scores = np.random.default_rng(0).normal(0, spread, (50, 37))
     probabilities, best = np.empty_like(scores), np.empty(len(scores), np.int32)
-    sigmoid(scores, 1.0, probabilities, best)
+    sigmoid(scores, Bend(), probabilities, best)
     np.testing.assert_allclose(probabilities, scipy.special.expit(scores), rtol=2e-14, atol=1e-300)
     assert best.tolist() == scores.argmax(axis=1).tolist()

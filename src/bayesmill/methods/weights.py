@@ -5,8 +5,8 @@ With x the document's values after `weighting`, `importance` and `norm`, and W t
     evidence[c] = scale[c] * sum over features f of x[f] * (W[f, c] + floor[c] + base[f])
     scores = evidence @ mixing / (1 + damping * (max(evidence) - mean(evidence))) + bias
 
-The probabilities are the softmax of the scores. With `cutoffs`, each is instead `ceiling` times the sigmoid of its
-own score, and a text is given every label whose probability reaches its cut-off.
+The probabilities are the softmax of the scores. With `cutoffs`, each is instead the sigmoid of its own bent
+score, and a text is given every label whose probability reaches its cut-off.
 """
 
 import functools
@@ -24,12 +24,34 @@ from bayesmill.counts import Counts, sparse
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.features import Norm, Weighting
 from bayesmill.features.weighting import BINARY, COUNT, LOGARITHM, NO_NORM, SQUARE_ROOT
-from bayesmill.kernel import Array, Float64Array, FloatArray, Int32Array, IntArray, UInt8Array, UInt32Array, UInt64Array
+from bayesmill.kernel import (
+    Array,
+    Float64Array,
+    FloatArray,
+    Int32Array,
+    IntArray,
+    UInt8Array,
+    UInt32Array,
+    UInt64Array,
+    inline,
+)
 from bayesmill.methods.full_rows import fill_common_rows
 from bayesmill.text.analyzer import LONGEST_NGRAM
 
 CUT_ALL = 256  # above any commonness
 COMMONNESS_STEPS = 4  # for each doubling of the document frequency
+
+
+class Bend(NamedTuple):
+    """Above the knee, a score's log odds rise by only this slope. People leave out labels even where they are plain."""
+
+    knee: float = 0.0
+    slope: float = 1.0
+
+
+@inline
+def bent(bend: Bend, scores: Any) -> Any:
+    return scores - (1 - bend.slope) * np.maximum(scores - bend.knee, 0.0)
 
 
 class WeightTable(NamedTuple):
@@ -68,7 +90,7 @@ class Weights:
     weighting: Weighting
     norm: Norm
     damping: float = 0.0
-    ceiling: float = 1.0  # the most that a probability of a multi-label model can be
+    bend: Bend = Bend()  # of a multi-label model
     ngrams: int = 0  # where above the analyzer's, phrases up to this long are looked up too; they add no length
     cut_below: int = 0  # unless 0, a word that is unknown or less common than this is also read as its pieces
     findings: Mapping[str, Any] = field(default_factory=dict)  # what the fit learned that users may want, as JSON
@@ -142,7 +164,7 @@ class Weights:
     def describe(self) -> dict[str, Any]:
         weighting, norm = self.weighting._asdict(), self.norm._asdict()
         reading = {"weighting": weighting, "norm": norm, "ngrams": self.ngrams, "cut_below": self.cut_below}
-        return {**reading, "damping": self.damping, "ceiling": self.ceiling, "findings": self.findings}
+        return {**reading, "damping": self.damping, "bend": self.bend._asdict(), "findings": self.findings}
 
     @classmethod
     def restore(cls, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
@@ -152,7 +174,7 @@ class Weights:
             weighting=_like(Weighting(), description["weighting"]),
             norm=_like(Norm(), description["norm"]),
             damping=float(description["damping"]),
-            ceiling=float(description["ceiling"]),
+            bend=_like(Bend(), description["bend"]),
             ngrams=int(description["ngrams"]),
             cut_below=int(description["cut_below"]),
             findings=dict(description["findings"]),
@@ -174,7 +196,7 @@ class Weights:
         if not all(np.isfinite(arrays[name]).all() for name in _TYPES if arrays[name].dtype.kind == "f"):
             raise ValueError("a weight is not a finite number")
         is_readable = (
-            0 <= weights.ngrams <= LONGEST_NGRAM and 0 <= weights.cut_below <= CUT_ALL and 0 < weights.ceiling <= 1
+            0 <= weights.ngrams <= LONGEST_NGRAM and 0 <= weights.cut_below <= CUT_ALL and _is_rising(weights.bend)
         )
         if not (is_readable and _is_possible(weights.weighting, weights.norm) and 0 <= weights.damping < math.inf):
             raise ValueError("its formula has an impossible setting")
@@ -184,6 +206,10 @@ class Weights:
 def commonness_of(frequency: Array) -> UInt8Array:
     steps: FloatArray = COMMONNESS_STEPS * np.log2(frequency.astype(np.float32) + 1) + 0.5
     return steps.astype(np.uint8)
+
+
+def _is_rising(bend: Bend) -> bool:
+    return math.isfinite(bend.knee) and 0 < bend.slope < math.inf
 
 
 def _is_possible(weighting: Weighting, norm: Norm) -> bool:

@@ -49,7 +49,7 @@ class Explanation:
             compares a label with its absence, and has None here.
         rival_probability: The rival's probability.
         score: ln(P(label) / P(rival)). It equals `baseline` plus the weights of all the contributions. In a
-            multi-label model, the label's probability is the sigmoid of this, times the model's ceiling.
+            multi-label model, it is the label's score before `Weights.bend` flattens the high ones.
         baseline: The score of an empty text.
         contributions: One for each known word or phrase, the strongest first.
         cutoff: In a multi-label model, the probability from which on the label is given.

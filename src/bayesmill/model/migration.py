@@ -14,7 +14,7 @@ from bayesmill.model.schema import Schema
 def from_format_1(description: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Adds what format 2 has and format 1 lacks, in place."""
     description["schema"] = dataclasses.asdict(Schema())
-    description["weights"] |= {"ceiling": 1.0, "ngrams": 0, "cut_below": 0}
+    description["weights"] |= {"bend": {}, "ngrams": 0, "cut_below": 0}
     description["multi_label_documents"], arrays["cutoffs"] = 0, np.empty(0)
     arrays["variants"] = np.empty(0, np.uint16)
     analyzer = description["analyzer"]

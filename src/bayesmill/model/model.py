@@ -14,7 +14,7 @@ from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.counts import Counts
 from bayesmill.features import Run
 from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
-from bayesmill.methods import Weights
+from bayesmill.methods.weights import Weights, bent
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
 from bayesmill.model.schema import Schema
@@ -131,7 +131,7 @@ class Model:
         """From the scores, so that they stay finite where a probability rounds to 0."""
         scores, at_best = scored.scores, (np.arange(len(scored.best)), scored.best)
         if self.is_multi_label:
-            return np.asarray(np.log(self.weights.ceiling) - np.logaddexp(0, -scores))
+            return np.asarray(-np.logaddexp(0, -bent(self.weights.bend, scores)))
         return np.asarray(scores - (scores[at_best] - np.log(scored.probabilities[at_best]))[:, None])
 
     def top(self, batch: Batch, count: int = 1) -> tuple[Int32Array, Float64Array]:

@@ -127,7 +127,7 @@ def _score(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None
         append_pieces(out.pieces, out.known_pieces, out.known)
     score(pipeline.table, out.known, out.sums, out.scores)
     if len(pipeline.table.cutoffs):
-        sigmoid(out.scores, pipeline.table.ceiling, out.probabilities, out.best)
+        sigmoid(out.scores, pipeline.table.bend, out.probabilities, out.best)
     else:
         softmax(out.scores, out.probabilities, out.best)
 

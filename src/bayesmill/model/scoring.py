@@ -18,7 +18,7 @@ from bayesmill.kernel import (
     prefetch,
 )
 from bayesmill.kernel.lanes import padded
-from bayesmill.methods import Weights
+from bayesmill.methods.weights import Bend, Weights
 
 _AHEAD = np.uint64(32)
 
@@ -35,7 +35,7 @@ class ScoreTable(NamedTuple):
     bias: Float64Array
     cutoffs: Float64Array
     damping: float
-    ceiling: float
+    bend: Bend
 
     @classmethod
     def of(cls, weights: Weights) -> Self:

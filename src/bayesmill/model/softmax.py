@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from bayesmill.kernel import Float64Array, Int32Array, inline, kernel
+from bayesmill.methods.weights import Bend, bent
 
 _LEAST_GAP = -700.0  # a probability that far below the best is 0
 _ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, and leaves that in the last bits
@@ -29,13 +30,14 @@ def softmax(scores: Float64Array, probabilities: Float64Array, best: Int32Array)
 
 
 @kernel
-def sigmoid(scores: Float64Array, ceiling: float, probabilities: Float64Array, best: Int32Array) -> None:
+def sigmoid(scores: Float64Array, bend: Bend, probabilities: Float64Array, best: Int32Array) -> None:
     """As `softmax`, with each class on its own."""
     for document in range(len(scores)):
         own, out = scores[document], probabilities[document]
         for label in range(len(own)):
-            small = _exp(-abs(own[label]))
-            out[label] = ceiling * (1.0 if own[label] > 0 else small) / (1 + small)
+            odds = bent(bend, own[label])
+            small = _exp(-abs(odds))
+            out[label] = (1.0 if odds > 0 else small) / (1 + small)
         best[document] = _highest(own)[0]
 
 

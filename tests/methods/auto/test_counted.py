@@ -25,9 +25,7 @@ def values_of(text):
 def feature_views(counts, row, sizes):
     """Classes by views."""
     cells, classes = slice(*counts.starts[row : row + 2]), len(counts.labels)
-    rate = (
-        np.bincount(counts.classes[cells], counts.mass[cells] / UNIT, classes) * sizes.class_sizes / counts.class_mass
-    )
+    rate = np.bincount(counts.classes[cells], counts.mass[cells] / UNIT, classes) * sizes.class_size / counts.class_mass
     texts, rest, spread = counts.documents[cells].sum(), rate.sum() - rate, math.sqrt(classes - 1)
     share = rate / rate.sum() * texts / (texts + 1)
     divergence = math.log(classes * np.square(share + 1 / (texts + 1) / classes).sum())

@@ -49,11 +49,12 @@ def test_probabilities_stay_calibrated_when_labels_are_often_left_out():
     classifier, (texts, lists) = Classifier().fit(*tagged(6000, 0, missing=0.25)), tagged(4000, 1, missing=0.25)
     probabilities, weights = classifier.predict_proba(texts), classifier.model_.weights
     truths, given = MultiLabelBinarizer().fit_transform(lists), probabilities >= weights.cutoffs
-    assert weights.ceiling == pytest.approx(0.75, abs=0.06)
+    assert weights.bend.slope < 0.5
     assert calibration_error(probabilities[given], truths[given]) < 0.04
     np.testing.assert_allclose(np.exp(classifier.predict_log_proba(texts)), probabilities)
     explanation = classifier.explain(texts[0])
-    assert explanation.probability == pytest.approx(weights.ceiling / (1 + np.exp(-explanation.score)))
+    (knee, slope), odds = weights.bend, np.log(explanation.probability / (1 - explanation.probability))
+    assert odds == pytest.approx(min(explanation.score, knee + slope * (explanation.score - knee)))
     assert explanation.baseline + sum(c.weight for c in explanation.contributions) == pytest.approx(explanation.score)
 
 

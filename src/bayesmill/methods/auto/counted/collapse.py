@@ -25,7 +25,7 @@ _FEATURES_AT_ONCE = 1 << 17
 def blended_weights(counts: Counts, sizes: Sizes, blend: Float32Array, jobs: int) -> Float32Array:
     """Weights that score as the views do under `blend`."""
     weights, frequency = np.empty(len(counts.classes), np.float32), counts.document_frequency
-    factors, is_phrase = sizes.class_sizes / np.maximum(sizes.class_mass, 1), counts.is_phrase
+    factors, is_phrase = sizes.class_size / np.maximum(sizes.class_mass, 1), counts.is_phrase
 
     def collapse(rows: slice) -> None:
         _collapse(counts.arrays(), frequency, is_phrase, sizes, factors, blend, rows.start, rows.stop, weights)

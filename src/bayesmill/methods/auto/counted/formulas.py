@@ -13,14 +13,11 @@ A view is a kind of evidence times an importance, over either words or phrases. 
 import math
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from bayesmill.counts import UNIT, Counts
 from bayesmill.kernel import Float64Array, inline
 from bayesmill.kernel.lanes import LANES, Lanes, lane, lanes, log
 
 LIGHT, HEAVY = 0.1, 2.0  # the smoothings, in what a feature usually adds to one document
-USUAL_TEXTS = 2
 
 # A class's views: for words and then phrases, four log ratios at each importance, then the share at each importance.
 SHARES = LANES * LANES
@@ -35,7 +32,7 @@ class Sizes(NamedTuple):
     """What the views read of the counts, besides the cells."""
 
     class_mass: Float64Array  # in the counts' unit
-    class_sizes: Float64Array  # what each class's rates add up to, in what a feature usually adds to one document
+    class_size: float  # what each class's rates add up to, in what a feature usually adds to one document
     per_text: float  # 1 over the redundancy: a corpus that was repeated holds no more evidence for that
     log_texts: float
 
@@ -43,11 +40,7 @@ class Sizes(NamedTuple):
     def of(cls, counts: Counts, mass: Float64Array, redundancy: int) -> Self:
         """`mass` is the classes', less what give-aways added."""
         usual_class = int(counts.documents.sum()) / len(counts.labels) / redundancy
-        # A few documents' lengths are chance, so a small class's length is drawn toward the corpus's.
-        texts, weight = counts.class_documents / redundancy, counts.class_weight
-        shortness = mass.sum() / max(weight.sum(), 1) * weight / np.maximum(mass, TINY)
-        class_sizes = usual_class * (texts + USUAL_TEXTS) / (texts + USUAL_TEXTS * shortness)
-        return cls(mass * UNIT, class_sizes, 1 / redundancy, math.log(counts.class_documents.sum() / redundancy + 1))
+        return cls(mass * UNIT, usual_class, 1 / redundancy, math.log(counts.class_documents.sum() / redundancy + 1))
 
 
 @inline

@@ -109,7 +109,7 @@ def _resize_classes(sizes: Sizes, documents: Documents, document: int, factors: 
         if member == document:
             break
     for label in range(len(sizes.class_mass)):
-        factors[label] = sizes.class_sizes[label] / max(factors[label], 1.0)
+        factors[label] = sizes.class_size / max(factors[label], 1.0)
 
 
 @inline

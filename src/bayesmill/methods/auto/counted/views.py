@@ -39,9 +39,9 @@ class CountedViews:
     def safe_shares(self) -> Float32Array:
         """Complement Naive Bayes on TF-IDF, which is hard to beat on a few documents a class."""
         shares = zeros(VIEWS)
-        for base, strength in ((0, SHARPNESS), (PHRASES, SHARPNESS * 0.6)):
+        for base, strength in ((0, SHARPNESS), (PHRASES, SHARPNESS * 0.8)):
             shares[base + COMPLEMENT_BY_IDF] = strength * math.sqrt(len(self.counts.labels))  # undoes its smoothing
-            shares[base + SHARE_BY_IDF] = strength * 0.7
+            shares[base + SHARE_BY_IDF] = strength * 0.3
         return shares
 
     def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:

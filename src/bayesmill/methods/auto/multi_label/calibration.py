@@ -2,7 +2,6 @@
 
 A label's log odds are its bias plus the blended views, damped as in `blend`: so a label with much evidence also takes
 some from the others. The biases first follow the prior together, and then each moves as far as its texts warrant.
-People leave out labels that apply, so the probabilities also have a ceiling.
 """
 
 import math
@@ -13,11 +12,11 @@ import numpy as np
 from bayesmill.kernel import BoolArray, Float32Array, Float64Array, IntArray, kernel
 from bayesmill.methods.auto.blend import DAMPING
 from bayesmill.methods.auto.multi_label.pairs import Pairs, blended
+from bayesmill.methods.weights import Bend, bent
 
-RIDGE = 1.0  # on views of unit spread, on the logarithm of the damping, and on the two numbers that make the biases
+RIDGE = 1.0  # on views of unit spread, and on each of the five other numbers
 BIAS_RIDGE = 2.0
-FOCUS, LEAST_FOCUS = 0.25, 0.25  # a pair that is less probable than the first has less say, down to the second
-_MISSING = 0.02
+_BEND = Bend(-1.0, 0.7)
 _SLOPE = 5.0  # log odds for each unit of an SVM's score
 _STEPS, _GAIN = 30, 1e-4
 _CUTOFFS = 100  # equally spaced ones are tried
@@ -26,7 +25,7 @@ _CUTOFFS = 100  # equally spaced ones are tried
 class Calibration(NamedTuple):
     shares: Float64Array
     damping: float
-    missing: float  # the share of the texts that plainly deserve a label and still lack it
+    bend: Bend
     bias: Float64Array
 
     @classmethod
@@ -35,15 +34,15 @@ class Calibration(NamedTuple):
         return cls(
             np.where(hint > 0, _SLOPE, 0.0),
             DAMPING,
-            _MISSING,
+            _BEND,
             np.log(prior / (1 - prior), dtype=float) / 4 - _SLOPE * 0.6,
         )
 
     def moved(self, step: Float64Array) -> "Calibration":
-        """The step has the shares, the logarithms of the next two fields, and a shift and a stretch of the biases."""
-        damping, missing = (np.array([self.damping, self.missing]) * np.exp(step[-4:-2].clip(-1, 1))).tolist()
-        bias = self.bias + step[-2] + step[-1] * self.bias
-        return Calibration(self.shares + step[:-4], damping, min(missing, 0.5), bias)
+        """The step has the shares, the logarithms of the damping and the slope, the knee, and two for the biases."""
+        damping, slope = (np.array([self.damping, self.bend.slope]) * np.exp(step[-5:-3].clip(-1, 1))).tolist()
+        bend, bias = Bend(float(self.bend.knee + step[-3]), slope), self.bias + step[-2] + step[-1] * self.bias
+        return Calibration(self.shares + step[:-5], damping, bend, bias)
 
     def probabilities(self, pairs: Pairs) -> Float64Array:
         return _derivatives(pairs, self, 0)[0]
@@ -51,7 +50,7 @@ class Calibration(NamedTuple):
 
 def calibrate(pairs: Pairs, start: Calibration, groups: list[list[int]], least_gain: float) -> Calibration:
     """Each of the `groups` of views is left out unless it cuts the log loss by the share `least_gain`."""
-    ridge = RIDGE * np.append(np.square(pairs.views).mean(axis=0, dtype=float) + 1e-6, [1, 1, 1, 1])
+    ridge = RIDGE * np.append(np.square(pairs.views).mean(axis=0, dtype=float) + 1e-6, np.ones(5))
     found, loss, curvature = _newton(pairs, start, start, ridge)
     covariance, shares = np.linalg.inv(curvature), found.shares
     unpaid = [
@@ -61,9 +60,8 @@ def calibrate(pairs: Pairs, start: Calibration, groups: list[list[int]], least_g
         for view in group
     ]
     pairs.views[:, unpaid] = pairs.means[:, unpaid] = shares[unpaid] = 0
-    # No one line fits the log odds everywhere, and the unlikely pairs would outvote the likely.
-    pairs = pairs._replace(weights=pairs.weights * (found.probabilities(pairs) / FOCUS).clip(LEAST_FOCUS, 1))
-    found = _newton(pairs, found, start, ridge)[0]
+    if unpaid:
+        found = _newton(pairs, found, start, ridge)[0]
     found.shares[unpaid] = 0
     common = found.bias
     for _ in range(3):
@@ -78,9 +76,8 @@ def _newton(
 
     def derivatives(at: Calibration) -> tuple[float, Float64Array, Float64Array]:
         _, loss, gradient, curvature = _derivatives(pairs, at, len(ridge))
-        gap = np.append(
-            at.shares - anchor.shares, np.log([at.damping / anchor.damping, at.missing / anchor.missing, 1, 1])
-        )
+        logs = np.log([at.damping / anchor.damping, at.bend.slope / anchor.bend.slope])
+        gap = np.concatenate([at.shares - anchor.shares, logs, [at.bend.knee - anchor.bend.knee, 0, 0]])
         return loss + float((ridge * gap * gap).sum()), gradient + 2 * ridge * gap, curvature + np.diag(2 * ridge)
 
     (loss, gradient, curvature), length = derivatives(point), 1.0
@@ -129,7 +126,7 @@ def micro_f1(pairs: Pairs, is_given: BoolArray) -> float:
 def _derivatives(pairs: Pairs, at: Calibration, size: int) -> tuple[Float64Array, float, Float64Array, Float64Array]:
     """The probabilities; and unless `size` is 0, the loss, its gradient and Gauss and Newton's Hessian."""
     probabilities, gradient, curvature = np.empty(len(pairs.labels)), np.zeros(size), np.zeros((size, size))
-    loss = _add_derivatives(pairs, at, probabilities, np.empty(len(at.shares) + 4), gradient, curvature)
+    loss = _add_derivatives(pairs, at, probabilities, np.empty(len(at.shares) + 5), gradient, curvature)
     return probabilities, loss, gradient, curvature
 
 
@@ -153,18 +150,19 @@ def _add_derivatives(
         factor = 1 / (1 + at.damping * lead)
         for pair in range(first, end):
             evidence, bias, weight = probabilities[pair] * factor, at.bias[pairs.labels[pair]], pairs.weights[pair]
-            lack = 1 / (1 + math.exp(min(max(evidence + bias, -30.0), 30.0)))
-            probability = probabilities[pair] = (1 - at.missing) * (1 - lack)
+            odds = min(max(bent(at.bend, evidence + bias), -30.0), 30.0)
+            probability = probabilities[pair] = 1 / (1 + math.exp(-odds))
             if not len(gradient):
                 continue
             loss -= weight * math.log(probability if pairs.truths[pair] else 1 - probability)
-            slope = lack / (1 - probability)  # of the probability's log odds, by the score
+            excess = max(evidence + bias - at.bend.knee, 0.0)
+            slope = at.bend.slope if excess else 1.0
             for view in range(count):
                 leading = (pairs.views[best, view] - pairs.means[text, view]) * (lead > 0)
                 slopes[view] = slope * factor * (pairs.views[pair, view] - evidence * at.damping * leading)
             slopes[count] = -slope * evidence * (1 - factor)
-            slopes[count + 1] = -at.missing / ((1 - at.missing) * (1 - probability))
-            slopes[count + 2], slopes[count + 3] = slope, slope * bias
+            slopes[count + 1], slopes[count + 2] = slope * excess, 1 - slope
+            slopes[count + 3], slopes[count + 4] = slope, slope * bias
             for index in range(len(gradient)):
                 gradient[index] += weight * (probability - pairs.truths[pair]) * slopes[index]
                 row, scale = curvature[index], weight * probability * (1 - probability) * slopes[index]

@@ -81,4 +81,4 @@ def _tuned(counts: Counts, fitting: Fitting) -> Weights:
         damping=calibration.damping,
         cutoffs=cutoffs,
     )
-    return replace(weights, ceiling=1 - calibration.missing, ngrams=draft.ngrams, cut_below=draft.cut_below)
+    return replace(weights, bend=calibration.bend, ngrams=draft.ngrams, cut_below=draft.cut_below)
