@@ -118,6 +118,19 @@ def test_a_bound_call_checks_each_time():
         call()
 
 
+def test_a_gather_only_reads_and_one_read_only_parameter_says_nothing_of_the_others():
+    module = llvm.parse_assembly("""
+        declare <2 x i64> @llvm.masked.gather.v2i64.v2p0(<2 x ptr>, <2 x i1>, <2 x i64>)
+        define void @gather(ptr readonly %source, ptr %target, <2 x i1> %mask) {
+            %places = getelementptr i32, ptr %source, <2 x i64> <i64 0, i64 5>
+            %found = call <2 x i64> @llvm.masked.gather.v2i64.v2p0(<2 x ptr> %places, <2 x i1> %mask, <2 x i64> poison)
+            store <2 x i64> %found, ptr %target
+            ret void
+        }
+    """)
+    assert stored_parameters(module.get_function("gather")) == {1}
+
+
 def test_calls_that_were_not_inlined_are_followed_and_the_unknown_is_suspected():
     module = llvm.parse_assembly("""
         declare void @unknown(ptr)

@@ -9,18 +9,21 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_ONLY_READS = re.compile(rb"readonly|readnone|memory\((none|read|argmem: read)\)")
+# llvmlite joins attributes into one string, and lists those of a function's parameters among its own.
+_FUNCTION_ONLY_READS = re.compile(rb"memory\((none|read|argmem: read)\)")
+_PARAMETER_IS_ONLY_READ = re.compile(rb"readonly|readnone")
+_VECTOR_LOAD = re.compile(r"llvm\.(masked|vp)\.(gather|load|expandload)")
+_HOLDS_ADDRESS = re.compile(r"ptr|i64|i128")
 
 
 def stored_parameters(function: Any) -> set[int]:
     """The places of the parameters of an llvmlite function through which it, or what it calls, may write."""
-    if any(map(_ONLY_READS.fullmatch, function.attributes)):
+    if _FUNCTION_ONLY_READS.search(b" ".join(function.attributes)):
         return set()
     parameters = list(function.arguments)
     if function.is_declaration:
-        return {
-            place for place, value in enumerate(parameters) if not any(map(_ONLY_READS.fullmatch, value.attributes))
-        }
+        attributes = (b" ".join(value.attributes) for value in parameters)
+        return {place for place, own in enumerate(attributes) if not _PARAMETER_IS_ONLY_READ.search(own)}
 
     # An operand equals the instruction that it names, but only the instruction can be inspected.
     instructions = {instruction: instruction for block in function.blocks for instruction in block.instructions}
@@ -45,9 +48,8 @@ def _stored_operands(instruction: Any, module: Any) -> Iterator[Any]:
 
 def _address_operands(instruction: Any) -> list[Any]:
     """The operands from which the instruction's result may inherit an address."""
-    match instruction.opcode:
-        case "load" | "icmp" | "fcmp" | "fadd" | "fsub" | "fmul" | "fdiv":
-            return []
-        case "getelementptr":
-            return [next(instruction.operands)]
-    return list(instruction.operands)
+    operands = list(instruction.operands)
+    is_load = instruction.opcode == "load" or (instruction.opcode == "call" and _VECTOR_LOAD.match(operands[-1].name))
+    if is_load or not _HOLDS_ADDRESS.search(str(instruction.type)):
+        return []
+    return operands[:1] if instruction.opcode == "getelementptr" else operands
