@@ -28,7 +28,7 @@ def tables(bench: Bench) -> None:
         lines = _train(bench, source)
         bench.report.figure(f"{job}, TSV", lines.seconds, " s")
         for name in TABLES:
-            ours = _train(bench, _saved_as(bench, source, name))
+            ours = _train(bench, saved_as(bench, source, name))
             bench.report.figure(f"{job}, {name}: rate against TSV", lines.seconds / ours.seconds, "x", at_least=0.5)
 
 
@@ -37,7 +37,7 @@ def reading(bench: Bench) -> None:
     sources = [bench.generated("chinese", size=size) for size in (bench.size, max(bench.size // 10, 10))]
     rows = []
     for name in "TSV", *TABLES:
-        whole, tenth = (bench.probe("reading", _saved_as(bench, source, name)) for source in sources)
+        whole, tenth = (bench.probe("reading", saved_as(bench, source, name)) for source in sources)
         rows.append([name, round(float(whole.output)), round(whole.peak_mb), round(tenth.peak_mb)])
     bench.report.table(["reading Chinese", "MB/s on one core", "peak MB", "peak MB on a tenth"], rows)
 
@@ -66,7 +66,7 @@ def _train(bench: Bench, corpus: Path, *options: object) -> Timing:
     return bench.ours("train", corpus, "-o", bench.scratch / "model", *UNIGRAMS, *options)
 
 
-def _saved_as(bench: Bench, source: Path, name: str) -> Path:
+def saved_as(bench: Bench, source: Path, name: str) -> Path:
     write = {"CSV": _write_csv, "JSONL": _write_json_lines, "Parquet": _write_parquet}.get(name)
     return bench.cached(f"{source.stem}.{name.lower()}", functools.partial(write, source)) if write else source
 

@@ -103,10 +103,10 @@ class Bench:
         command = [sys.executable, "-m", "bayesmill", *arguments]
         return self.time("bayesmill", command, repeats=repeats, environment=environment)
 
-    def probe(self, script: str, *arguments: object) -> Timing:
+    def probe(self, script: str, *arguments: object, environment: Mapping[str, str] | None = None) -> Timing:
         """Run probes/SCRIPT.py once: it measures bayesmill from inside and prints what it found."""
         command = [sys.executable, "-m", f"benchmarks.probes.{script}", *arguments]
-        return self.time("bayesmill", command, repeats=1)
+        return self.time("bayesmill", command, repeats=1, environment=environment)
 
     def peer(self, name: str, script: str, *arguments: object, again: bool = False, limit: float = 0) -> Timing | None:
         """Time peers/SCRIPT.py, once for all rows that race it unless `again`; None when peers are left out."""
