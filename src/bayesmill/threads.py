@@ -1,11 +1,14 @@
 """Runs kernels on several cores. They release the GIL, so threads are enough."""
 
 import itertools
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from bayesmill.cgroups import cpu_quota
 
 T = TypeVar("T")
 
@@ -13,7 +16,9 @@ REUSED_BYTES = 15 << 20
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that the process may run on, or fewer under a container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(cores, cpu_quota()))
 
 
 def slices(count: int, step: int) -> Iterator[slice]:

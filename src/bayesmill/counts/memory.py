@@ -1,12 +1,9 @@
 """Stops work that would not fit in memory, before the system kills the process without a word."""
 
-import contextlib
-from pathlib import Path
-
+from bayesmill.cgroups import memory_left
 from bayesmill.errors import BayesmillError
 
 _WORTH_CHECKING = 96 << 20
-_CGROUP = Path("/sys/fs/cgroup")
 
 
 def require_memory(size: int, problem: str) -> None:
@@ -17,7 +14,4 @@ def require_memory(size: int, problem: str) -> None:
 def available_memory() -> int:
     import psutil
 
-    available = int(psutil.virtual_memory().available + psutil.swap_memory().free)
-    with contextlib.suppress(OSError, ValueError):  # a container's limit, where there is one
-        available = min(available, int((_CGROUP / "memory.max").read_text()) - psutil.Process().memory_info().rss)
-    return available
+    return int(min(psutil.virtual_memory().available + psutil.swap_memory().free, memory_left()))
