@@ -59,6 +59,24 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
+@pytest.fixture(scope="session")
+def firefox():
+    """A real headless Firefox, as a Selenium WebDriver. Playwright drives only its own patched build."""
+    from selenium import webdriver
+
+    program, driver = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
+    if not (program and driver):
+        pytest.skip("install Firefox and geckodriver")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.enable_bidi = True  # for `browsing_context.set_viewport`, since no window is as narrow as a phone
+    options.add_argument("--headless")
+    options.set_preference("network.dns.disabled", True)  # with no proxy either, it can reach no host by name
+    options.set_preference("network.proxy.type", 0)
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as opened:
+        yield opened
+
+
 @pytest.fixture
 def follow(tmp_path, monkeypatch):
     """follow("docs/page.md") runs a page's commands and Python in an empty folder, and gives the names they made."""
