@@ -96,6 +96,12 @@ def follow(tmp_path, monkeypatch):
     return run_page
 
 
+def pytest_collection_modifyitems(config, items):
+    if sys.platform != "linux":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("linux")])
+        items[:] = [item for item in items if not item.get_closest_marker("linux")]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

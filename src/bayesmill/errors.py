@@ -1,6 +1,9 @@
 """The one exception that stands for a user's mistake."""
 
+import errno
 import importlib
+import os
+import stat
 from types import ModuleType
 
 
@@ -16,3 +19,10 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise BayesmillError(
             f'this needs {error.name}, which is not installed: run `pip install ".[{extra}]"` in bayesmill\'s folder'
         ) from None
+
+
+def is_closed_output(error: Exception) -> bool:
+    """Whether writing standard output failed because its reader has left, which Windows calls an invalid argument."""
+    if os.name == "nt" and isinstance(error, OSError) and (error.errno, error.filename) == (errno.EINVAL, None):
+        return stat.S_ISFIFO(os.fstat(1).st_mode)
+    return isinstance(error, BrokenPipeError)

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -148,7 +147,10 @@ def test_the_moments_that_chance_would_miss(job, monkeypatch):
     assert not any(job.folder.glob(".*"))
 
 
+@pytest.mark.linux
 def test_a_disk_that_fills_up(job):
+    import resource
+
     old, room = job.outputs(), max(job.sizes) // 2
 
     def limit_files():  # writes past the limit fail as they do on a full disk, and this needs no root
@@ -162,6 +164,7 @@ def test_a_disk_that_fills_up(job):
     assert not any(job.folder.glob(".*"))
 
 
+@pytest.mark.linux
 def test_a_split_replaces_neither_file_unless_both_can_be_written(inputs, tmp_path):
     paths = tmp_path / "train.xlsx", tmp_path / "test.tsv"  # a workbook is written only as it closes
     paths[1].write_bytes(OLD)

@@ -100,6 +100,7 @@ def test_a_url_that_cannot_be_written_is_refused(folder, capsys, command, url):
     assert set(folder.iterdir()) == before
 
 
+@pytest.mark.linux
 def test_a_replaced_file_keeps_its_owner_and_mode(folder):
     owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), max(os.getgroups(), default=os.getegid()))
     os.chown("model", *owner)

@@ -64,8 +64,10 @@ def test_a_closed_pipe_ends_it_quietly(cli, model, tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupt_leaves_the_old_output_and_nothing_else(sample, tmp_path, stop):
+@pytest.mark.linux
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupt_leaves_the_old_output_and_nothing_else(sample, tmp_path, name):
+    stop = signal.Signals[name]
     (tmp_path / "model").write_text("old")
     with subprocess.Popen(
         [*PROGRAM, "train", "-", "-o", tmp_path / "model"],
@@ -103,6 +105,7 @@ main()
     assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (130, b"", [])
 
 
+@pytest.mark.linux
 def test_under_nohup_a_hangup_changes_nothing(sample, tmp_path):
     with subprocess.Popen(
         [*PROGRAM, "train", "-", "-o", tmp_path / "model", "--method", "multinomial"],
@@ -114,6 +117,7 @@ def test_under_nohup_a_hangup_changes_nothing(sample, tmp_path):
     assert process.returncode == 0
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("command", ["predict --text 足球", "inspect", "inspect --json --top 2000", "inspect --help"])
 def test_a_full_standard_output_is_named(model, command):
     with open("/dev/full", "wb") as full:  # noqa: PTH123
@@ -128,6 +132,7 @@ def test_a_memory_error_without_words_gets_some(model, monkeypatch, capsys):
     assert capsys.readouterr().err.startswith("bayesmill: out of memory: ")
 
 
+@pytest.mark.linux
 def test_long_work_shows_a_bar_on_a_terminal(sample, tmp_path):
     ours, theirs = os.openpty()
     command = [*PROGRAM, "train", "-", "-o", tmp_path / "model", "--method", "multinomial"]

@@ -62,6 +62,7 @@ def test_a_damaged_entry_is_compiled_again(install, kept):
     assert install.run() == COMPILED
 
 
+@pytest.mark.linux
 def test_an_install_that_cannot_be_written_uses_the_users_cache_without_numba(install):
     install.cache.touch()  # a file in a folder's place stops even root, which permissions would not
     assert install.run() == COMPILED
@@ -71,6 +72,7 @@ def test_an_install_that_cannot_be_written_uses_the_users_cache_without_numba(in
     assert install.run() == COMPILED
 
 
+@pytest.mark.linux
 def test_a_user_with_no_home_compiles_each_time(install, monkeypatch):
     install.cache.touch()
     monkeypatch.delenv("HOME", raising=False)

@@ -156,6 +156,7 @@ def test_sms_spam_leaks_no_phone_number(tmp_path, cli, data, corpus):
     assert json.loads(cli("inspect", tmp_path / "model", "--json").stdout)["settings"]["keep_rare"]
 
 
+@pytest.mark.linux
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
 def test_a_new_updatable_file_is_for_its_owner_alone(tmp_path, cli, usual_umask):
     texts, first = write_corpus(tmp_path / "train.tsv"), tmp_path / "trained"

@@ -78,6 +78,7 @@ def test_every_entry_of_a_user_dictionary_is_one_word(entry, text, expected):
     assert words(analyzer, [text]) == [expected]
 
 
+@pytest.mark.linux
 def test_forked_children_have_workers_of_their_own():
     script = """
 import os, rjieba

@@ -4,7 +4,7 @@ from typing import Any
 
 from bayesmill.model import Model, explanation
 from bayesmill.model.compaction import compact_model
-from bayesmill.model.file import load_model, load_replaceable, model_output
+from bayesmill.model.file import load_model, model_output
 from bayesmill.model.inspection import inspect_model
 from bayesmill.model.labels import own_labels
 
@@ -25,4 +25,4 @@ def inspect(model: str, top: int = 10) -> dict[str, Any]:
 
 def compact(model: str, output: str, megabytes: float) -> Model:
     with model_output(output, revising=True) as save:
-        return save(compact_model(load_replaceable(model), int(megabytes * 1e6)))
+        return save(compact_model(load_model(model), int(megabytes * 1e6)))

@@ -7,12 +7,12 @@ from bayesmill.api.embedding import with_sources
 from bayesmill.api.labelled import open_labelled
 from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.schema import with_schema
-from bayesmill.corpus import protect_inputs
+from bayesmill.corpus import expand, protect_inputs
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.model import Model
-from bayesmill.model.file import load_replaceable, model_output
+from bayesmill.model.file import load_model, model_output
 from bayesmill.model.training import Recipe, merge_models, update_model
 from bayesmill.threads import core_count, in_order
 from bayesmill.training_options import TrainOptions
@@ -55,7 +55,7 @@ def update(
     running.check_output(output)
     protect_inputs(output, inputs)
     with model_output(output, revising=True, updatable=True) as save:
-        old = load_replaceable(model)
+        old = load_model(model)
         with open_labelled(open_engine(running), inputs, reading, [output], model=old) as (engine, corpus):
             new = update_model(old, model, partial(engine.count, corpus), local_threads(running))
             return save(with_schema(new, corpus, reading))
@@ -64,8 +64,9 @@ def update(
 def merge(models: Sequence[str], output: str, jobs: int | None = None, labels: str | None = None) -> Model:
     """`labels` is as in `ReadOptions`."""
     jobs = jobs or core_count()
+    models = [path for given in map(str, models) for path in expand(given)]  # Windows' shells expand no glob
     with model_output(output, revising=True, updatable=True) as save:
-        loaded = list(in_order((partial(load_replaceable, path) for path in models), jobs))
+        loaded = list(in_order((partial(load_model, path) for path in models), jobs))
         return save(merge_models(with_joint_labels(loaded, ReadOptions(labels=labels).labels, ask=True), models, jobs))
 
 

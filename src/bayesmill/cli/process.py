@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 
-from bayesmill.errors import BayesmillError
+from bayesmill.errors import BayesmillError, is_closed_output
 
 INTERRUPTED = 130
 _SAME_INTERRUPT = 1.0  # seconds
@@ -58,7 +58,7 @@ class _Interrupts:
         self.is_finished = False
 
     def listen(self) -> None:
-        for name in "SIGINT", "SIGTERM", "SIGHUP":
+        for name in "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK":  # the last is Windows' Ctrl-Break
             number = getattr(signal, name, None)
             if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, self._interrupt)
@@ -90,7 +90,6 @@ class _StandardOutput(io.TextIOWrapper):
             raise self._explained(error) from None
 
     def _explained(self, error: OSError) -> Exception:
+        is_closed = is_closed_output(error)
         discard(self.fileno())
-        if isinstance(error, BrokenPipeError):
-            return error
-        return BayesmillError(f"cannot write standard output: {error.strerror}")
+        return BrokenPipeError() if is_closed else BayesmillError(f"cannot write standard output: {error.strerror}")

@@ -26,7 +26,7 @@ def update(model: ModelPath, inputs: Inputs, output: ModelOutput, reading: ReadO
 
 
 def merge(
-    models: Annotated[tuple[str, ...], Argument("MODEL...", "Model files.")],
+    models: Annotated[tuple[str, ...], Argument("MODEL...", "Model files, or globs.")],
     output: ModelOutput,
     reading: Annotated[ReadOptions, Only(["labels"])],
     running: Annotated[EngineOptions, Only(["jobs"])],

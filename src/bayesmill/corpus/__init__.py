@@ -9,7 +9,7 @@ from bayesmill.corpus.storage import protect_inputs, write_aside
 if TYPE_CHECKING:
     from bayesmill.corpus.readers.description import ColumnNames, Description
     from bayesmill.corpus.readers.formats import line_layout
-    from bayesmill.corpus.readers.inputs import Corpus, open_corpus
+    from bayesmill.corpus.readers.inputs import Corpus, expand, open_corpus
     from bayesmill.corpus.readers.labels import without_point_zero
     from bayesmill.corpus.readers.layout.line_layout import LineLayout
     from bayesmill.corpus.readers.source import Shard, Source
@@ -23,7 +23,7 @@ _MODULES = {
     "readers.description": ("ColumnNames", "Description"),
     "readers.labels": ("without_point_zero",),
     "readers.formats": ("line_layout",),
-    "readers.inputs": ("Corpus", "open_corpus"),
+    "readers.inputs": ("Corpus", "expand", "open_corpus"),
     "readers.text.keyed_lines": ("read_keyed_lines",),
     "readers.layout.line_layout": ("LineLayout",),
     "readers.source": ("Shard", "Source"),
@@ -44,6 +44,7 @@ __all__ = [
     "Strings",
     "TsvWriter",
     "Writer",
+    "expand",
     "line_layout",
     "open_corpus",
     "open_writer",

@@ -66,12 +66,13 @@ def model_pieces(model: Model) -> Iterator[bytes | memoryview]:
     return tensors.pack(description, arrays)
 
 
-def load_model(path: str, *, mapped: bool = True) -> Model:
+def load_model(path: str, *, mapped: bool = os.name != "nt") -> Model:
     """Read and check a model file of any format.
 
     Args:
         path: A local or remote file.
         mapped: Map a local file into memory. Processes then share it, but it must not be written over while in use.
+            Windows could not even replace it by a rename.
     """
     with storage.explained(path), storage.open_file(path) as file:
         opening = file.read(8 + len(tensors.OPENING))
@@ -85,11 +86,6 @@ def load_model(path: str, *, mapped: bool = True) -> Model:
             return model_from_bytes(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path)
         file.seek(0)
         return model_from_bytes(np.fromfile(file, np.uint8), path)  # NumPy gets huge pages, which `read` would not
-
-
-def load_replaceable(path: str) -> Model:
-    """For a command whose output may take the model's place. Windows cannot replace a file that is mapped."""
-    return load_model(path, mapped=os.name != "nt")
 
 
 def model_from_bytes(data: Any, name: str) -> Model:

@@ -44,8 +44,11 @@ class _Worker:
     def __init__(self, settings: _Settings) -> None:
         # -P keeps this folder off the worker's path, where our modules would hide others of the same name.
         command = [sys.executable, "-P", jieba_worker.__file__]
-        # In a session of its own, it gets no Ctrl-C while it starts, which it would answer with a traceback.
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        # In a session of its own, or on Windows a group, it gets no Ctrl-C while it starts, and prints no traceback.
+        group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, creationflags=group
+        )
         self._requests, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         _workers.append(self)
         pickle.dump(settings, self._requests)
@@ -55,7 +58,7 @@ class _Worker:
             pickle.dump((texts, beside_text), self._requests)
             self._requests.flush()
             return cast(list[bytes], pickle.load(self._replies))
-        except (EOFError, BrokenPipeError):
+        except (EOFError, OSError):
             raise BayesmillError(
                 f"a jieba process ended with status {self._process.wait()}; if memory ran out, lower --jobs"
             ) from None

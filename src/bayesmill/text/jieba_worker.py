@@ -92,7 +92,7 @@ def serve() -> None:
             while True:
                 pickle.dump(segmenter.cut_texts(*pickle.load(sys.stdin.buffer)), replies)
                 replies.flush()
-    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+    except (EOFError, OSError, pickle.UnpicklingError):
         pass
 
 

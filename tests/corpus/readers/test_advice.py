@@ -185,6 +185,7 @@ def code_in_message(read, *paths):
     return re.search("`(.*)`", str(stop.value))[1]
 
 
+@pytest.mark.linux
 def test_labels_in_a_file_of_their_own_are_joined_as_the_message_says(save, read, tmp_path):
     files = save("my data/sentences.txt", lines("{1}\n")), save("my data/y.txt", lines("{}\n"))
     command = code_in_message(read, *files)

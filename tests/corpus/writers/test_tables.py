@@ -96,6 +96,7 @@ def test_a_failed_run_leaves_the_old_output(save, tmp_path, suffix):
     assert predict([], path).read_bytes() != b"old"
 
 
+@pytest.mark.linux
 def test_writing_keeps_links_and_modes(save, tmp_path):
     (target := save("target", "old")).chmod(0o600)
     (link := tmp_path / "link").symlink_to(target)
@@ -106,7 +107,12 @@ def test_writing_keeps_links_and_modes(save, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("no/out.tsv", "there is no folder"), (".", "it is a folder"), ("a.xls", "end its name"), ("/dev/full", "space")],
+    [
+        ("no/out.tsv", "there is no folder"),
+        (".", "it is a folder"),
+        ("a.xls", "end its name"),
+        pytest.param("/dev/full", "space", marks=pytest.mark.linux),
+    ],
 )
 def test_outputs_that_cannot_be_written(tmp_path, name, message):
     with pytest.raises(BayesmillError, match=message):

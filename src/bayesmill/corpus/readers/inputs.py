@@ -1,6 +1,7 @@
 """From the paths, globs and URLs that a user gives to a corpus of shards."""
 
 import itertools
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -112,7 +113,7 @@ def open_corpus(
     """
     if not inputs:
         raise BayesmillError("no input was given: name a file or a folder, or - for standard input")
-    found = [item for given in map(str, inputs) for path in _expand(given) for item in _find(path, options, labelled)]
+    found = [item for given in map(str, inputs) for path in expand(given) for item in _find(path, options, labelled)]
     for output in filter(None, outputs):
         name = Path(output).resolve().name  # documents of other names are too many to look at
         at_risk = (item.path for item in found if isinstance(item, Source) or item.path.endswith(name))
@@ -140,7 +141,9 @@ def open_corpus(
     return Corpus.of(parts, observer)
 
 
-def _expand(given: str) -> list[str]:
+def expand(given: str) -> list[str]:
+    """The paths that a name or a glob stands for. They have forward slashes on Windows too, and so have ids."""
+    given = given.replace(os.sep, "/")
     if storage.status(given):
         return [given]
     if "://" in given and not storage.is_remote(given):

@@ -11,10 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from bayesmill.errors import BayesmillError
+from bayesmill.errors import BayesmillError, is_closed_output
 
 HDFS_URL = re.compile(r"((?:hdfs|viewfs)://[^/]*)(.*)", re.DOTALL)
 _ANY_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # Path leaves one slash of two; one letter is a Windows drive
+_INVALID_NAME = 123  # Windows' error for a name that no file can have, such as a glob
 BUFFER_BYTES = 1 << 16
 
 
@@ -49,6 +50,8 @@ def explained(path: str, action: str = "read") -> Iterator[None]:
     except BrokenPipeError:
         raise
     except failures as error:
+        if (path, action) == ("-", "write") and is_closed_output(error):
+            raise BrokenPipeError from None
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0] or type(error).__name__
         if is_remote(path) and re.search("kerberos|gssapi|sasl", reason, re.IGNORECASE):
             reason += "; the cluster wants a Kerberos ticket: run kinit"
@@ -64,7 +67,12 @@ def status(path: str) -> Status | None:
             client, inner = hdfs_client(path)
             found = client.get_file_info(inner)
             return Status(found.isdir, found.length)
-        found = os.stat(path)  # noqa: PTH116 (making a Path takes longer than the call)
+        try:
+            found = os.stat(path)  # noqa: PTH116 (making a Path takes longer than the call)
+        except OSError as error:
+            if getattr(error, "winerror", None) == _INVALID_NAME:
+                return None
+            raise
         return Status(stat.S_ISDIR(found.st_mode), found.st_size if stat.S_ISREG(found.st_mode) else None)
     return None
 
@@ -85,7 +93,8 @@ def matches(pattern: str) -> list[str]:
         with explained(pattern):
             client, inner = hdfs_client(pattern)
             return sorted(url[1] + found.path for found in client.glob_status(inner))
-    return sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    paths = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    return sorted(path.replace(os.sep, "/") for path in paths)
 
 
 def open_file(path: str) -> BinaryIO:

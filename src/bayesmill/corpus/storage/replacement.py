@@ -4,6 +4,7 @@ import io
 import os
 import posixpath
 import shutil
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -15,6 +16,7 @@ from bayesmill.corpus.storage.files import BUFFER_BYTES, check_scheme, explained
 from bayesmill.errors import BayesmillError, import_extra
 
 _OWNER_ONLY = 0o600
+_PAUSES = 0.01, 0.03, 0.1, 0.3, 1.0, 2.0  # seconds
 
 
 @contextmanager
@@ -66,9 +68,23 @@ def _aside_on_disk(path: str, revising: bool, private: bool) -> Iterator[BinaryI
                 file.flush()
                 os.fsync(file.fileno())
         with turn:
-            aside.replace(target)
+            _replace(aside, target)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def _replace(aside: Path, target: Path) -> None:
+    """Windows refuses while any program has either file open. A virus scanner or a loading server soon lets go."""
+    for pause in _PAUSES if os.name == "nt" else ():
+        with suppress(PermissionError):
+            aside.replace(target)
+            return
+        time.sleep(pause)
+    try:
+        aside.replace(target)
+    except PermissionError as error:
+        error.strerror = f"{error.strerror}; if another program has it open, close it there"
+        raise
 
 
 @contextmanager

@@ -86,6 +86,7 @@ print(int(re.search(r"VmHWM:\\s+(\\d+)", Path("/proc/self/status").read_text())[
     return outcome, int(peak)
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("cell", ["Z1048576", "XFD5000", "XFD1048576"])
 def test_a_cell_far_from_the_table_is_named_before_memory_runs_out(workbook, read, cell):
     path = workbook(first=[["label", "text"], *[["a", "some words"]] * 250], second=[["label", "text"], ["b", "x"]])
@@ -98,6 +99,7 @@ def test_a_cell_far_from_the_table_is_named_before_memory_runs_out(workbook, rea
     assert read(path, sheet="second") == [("b", "x")]
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(("rows", "dictionary"), [(1, True), (9, True), (9, False)])
 def test_a_small_parquet_file_that_expands_past_the_limit(tmp_path, rows, dictionary):
     table = pa.table({"label": ["a"] * rows, "text": [b"x" * (2 * RECORD_LIMIT + 1), *[b"y"] * (rows - 1)]})
@@ -107,6 +109,7 @@ def test_a_small_parquet_file_that_expands_past_the_limit(tmp_path, rows, dictio
     assert megabytes < 500
 
 
+@pytest.mark.linux
 def test_a_long_text_that_many_rows_repeat_is_read_a_few_rows_at_a_time(tmp_path):
     texts = pa.DictionaryArray.from_arrays([0] * 2000, ["x" * 500_000])
     pa.parquet.write_table(pa.table({"label": ["a"] * 2000, "text": texts}), tmp_path / "a", store_schema=False)
@@ -115,6 +118,7 @@ def test_a_long_text_that_many_rows_repeat_is_read_a_few_rows_at_a_time(tmp_path
     assert megabytes < 500
 
 
+@pytest.mark.linux
 def test_a_small_json_file_that_expands_past_the_limit(tmp_path):
     with pa.output_stream(path := tmp_path / "a.json.zst") as file:
         file.write(b'[{"label": "a", "text": "')

@@ -125,6 +125,7 @@ def test_missing_input(tmp_path, read, name, message):
         read(tmp_path / name)
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("repeatable", [False, True])
 def test_a_pipe_is_read_once_unless_it_is_kept(tmp_path, repeatable):
     os.mkfifo(pipe := tmp_path / "pipe")
