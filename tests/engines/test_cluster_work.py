@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayesmill.corpus import Corpus, ReadOptions, open_corpus
+from bayesmill.corpus import Corpus, ReadOptions, TsvWriter, open_corpus
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts import Counts, examples
 from bayesmill.counts.driver import partial_counts
@@ -158,6 +158,29 @@ def test_a_tasks_totals_reach_the_clusters_counters(corpus, work, tmp_path):
     records = sum(map(len, corpus.batches()))
     assert counters == {f"{TOTAL}records": records}
     assert LocalEngine(2).map(corpus, with_totals, str(tmp_path / "out")) == {"records": records}
+
+
+def keep_long(batch):
+    kept = np.flatnonzero(lengths(batch)["length"] > 200)
+    return Columns({"length": lengths(batch)["length"][kept]}, {}, kept)
+
+
+@pytest.mark.parametrize("header", ["", "key\ttext\n"])
+def test_a_filters_rows_are_the_local_ones_gathered_or_in_a_part(tmp_path, header):
+    for name, sizes in ("a", [1, 2]), ("b", [300, 3, 400]), ("c", [4]), ("d", [5, 500]):
+        (tmp_path / f"{name}.tsv").write_text(header + "".join(f"{n}\t{'x' * n}\n" for n in sizes))
+    files = [open_corpus([str(path)], ReadOptions(), labelled=False) for path in sorted(tmp_path.iterdir())]
+    corpus = Corpus.of(shard for file in files for shard in file.shards)
+    LocalEngine(2).map(corpus, keep_long, str(local := tmp_path / "local"))
+    assert [line.count("x" * 100) for line in local.read_text().splitlines()[bool(header) :]] == [3, 4, 5]
+
+    lines = [lines for _, lines in Writing(keep_long, ids=True).map(corpus.batches(), Task())]
+    assert all(lines)  # Spark would write a blank line for an empty record
+    assert b"".join(lines) == local.read_bytes()
+    work, writer = Gathering(keep_long, tables=False), TsvWriter(io.BytesIO())
+    for batch, columns in work.collect(Parts([list(work.map(corpus.batches(), Task()))])):
+        writer.write(batch, columns)
+    assert writer.file.getvalue() == local.read_bytes()
 
 
 @given(st.lists(st.tuples(st.integers(0, 2**63 - 1), st.binary())))

@@ -6,17 +6,12 @@ from bayesmill.model import Model, explanation
 from bayesmill.model.compaction import compact_model
 from bayesmill.model.file import load_model, model_output
 from bayesmill.model.inspection import inspect_model
-from bayesmill.model.labels import own_labels
 
 
 def explain(
     model: str | Model, text: str, against: str | None = None, label: str | None = None
 ) -> explanation.Explanation:
-    loaded = model if isinstance(model, Model) else load_model(model)
-    against, label = (
-        name and own_labels([name], loaded.labels, loaded.schema.class_names)[0] for name in (against, label)
-    )
-    return explanation.explain(loaded, text, against, label)
+    return explanation.explain(model if isinstance(model, Model) else load_model(model), text, against, label)
 
 
 def inspect(model: str, top: int = 10) -> dict[str, Any]:

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus import Column, open_writer, protect_inputs
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
 from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.writers.output import KNOWN_SHARE, SUGGESTED_LABEL
-from bayesmill.corpus.writers.slices import in_slices
+from bayesmill.corpus.writers.slices import in_slices, take_rows
 from bayesmill.engines.base import Columns
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
@@ -19,6 +20,7 @@ from bayesmill.kernel import Float64Array
 from bayesmill.model import Model
 from bayesmill.model.familiarity import USUAL_KNOWN_SHARE, is_unlike
 from bayesmill.model.file import load_model
+from bayesmill.model.labels import known_labels
 from bayesmill.model.schema import Schema
 from bayesmill.progress import note
 
@@ -30,6 +32,12 @@ _CLASSES_NAMED = 10
 _WHOLE = 10_000  # known shares are summed in fixed point, so that every engine gives one sum
 
 
+class _Answers(NamedTuple):
+    columns: dict[str, Column]
+    known_shares: Float64Array
+    given: Coded  # each record's labels, which are none under a threshold
+
+
 @dataclass(frozen=True)
 class Predict:
     """The task that engines run on each batch."""
@@ -37,6 +45,14 @@ class Predict:
     model: Model
     top_k: int | None = None
     min_probability: float | None = None
+    keep: tuple[int, ...] = ()  # if any, only the records that are given one of these classes are written
+
+    @classmethod
+    def load(cls, path: str, top_k: int | None, min_probability: float | None, keep: Any) -> Self:
+        model = load_model(path)
+        names = map(str, [keep] if np.isscalar(keep) else keep)
+        kept = positions(known_labels(names, model.labels, model.schema.class_names), model.labels)
+        return cls(model, top_k, min_probability, tuple(kept.tolist()))
 
     def __post_init__(self) -> None:
         if self.top_k is not None and self.top_k < 1:
@@ -60,18 +76,25 @@ class Predict:
         return _RANKS_AT_ONCE // self.ranks
 
     def __call__(self, batch: Batch) -> Columns:
-        columns, shares, withheld = self._lists(batch) if self.model.is_multi_label else self._ranks(batch)
+        columns, shares, given = self._lists(batch) if self.model.is_multi_label else self._ranks(batch)
+        columns[KNOWN_SHARE] = shares
+        withheld = 0 if self.model.is_multi_label else len(batch) - len(given.codes)
         texts = np.count_nonzero(batch.texts.ends > batch.texts.starts)
         known = np.rint(shares * _WHOLE).sum()
         totals = {"records": len(batch), "withheld": withheld, "texts": texts, "known": known}
-        return Columns({**columns, KNOWN_SHARE: shares}, {name: int(total) for name, total in totals.items()})
+        kept = None
+        if self.keep:
+            kept = np.unique(given.rows[np.isin(given.codes, self.keep)])
+            columns, totals["kept"] = take_rows(columns, kept), len(kept)
+        return Columns(columns, {name: int(total) for name, total in totals.items()}, kept)
 
-    def _lists(self, batch: Batch) -> tuple[dict[str, Column], Float64Array, int]:
+    def _lists(self, batch: Batch) -> _Answers:
         (starts, classes, probabilities), shares = self.model.lists_and_shares(batch, self.top_k, self.min_probability)
         labels = Lists(starts, Coded(self.model.labels, classes), SEPARATOR)
-        return {"labels": labels, "probabilities": Lists(starts, probabilities, SEPARATOR)}, shares, 0
+        columns: dict[str, Column] = {"labels": labels, "probabilities": Lists(starts, probabilities, SEPARATOR)}
+        return _Answers(columns, shares, Coded(self.model.labels, classes, starts))
 
-    def _ranks(self, batch: Batch) -> tuple[dict[str, Column], Float64Array, int]:
+    def _ranks(self, batch: Batch) -> _Answers:
         ranked, threshold = self.model.rank(batch, self.ranks), self.model.threshold(self.min_probability)
         names, answered = Strings.of([*self.model.labels, ""]), ranked.answered(threshold)
         columns: dict[str, Column] = {}
@@ -81,7 +104,8 @@ class Predict:
             columns["probability" + suffix] = np.ascontiguousarray(ranked.probabilities[:, rank])
         if threshold and self.top_k:
             columns[SUGGESTED_LABEL] = names.take(ranked.classes[:, 0])
-        return columns, ranked.known_shares, len(batch) - int(answered.sum())
+        given = Coded(self.model.labels, ranked.classes[answered, 0], np.append(0, answered.cumsum()))
+        return _Answers(columns, ranked.known_shares, given)
 
     def notes(self, totals: Mapping[str, int]) -> Iterator[str]:
         """What to say at the end, from the sums of the batches' totals."""
@@ -93,6 +117,8 @@ class Predict:
                 f"Left {totals['withheld']:,} of {totals['records']:,} without a label, {why}. "
                 "--min-probability 0 labels all."
             )
+        if self.keep:
+            yield f"Kept {totals['kept']:,} of {totals['records']:,}."
         if texts := totals["texts"]:
             share, usual = totals["known"] / _WHOLE / texts, findings.get(USUAL_KNOWN_SHARE, 0)
             if is_unlike(share, usual, texts):
@@ -111,7 +137,10 @@ def predict(
     min_probability: float | None = None,
     reading: ReadOptions = ReadOptions(),
     running: EngineOptions = EngineOptions(),
+    *,
+    keep: Any = (),
 ) -> None:
+    """With `keep`, a label or a list of them, only the records that are given one are written, and those whole."""
     from bayesmill.api.schema import (
         note_columns,
         open_for_model,
@@ -119,8 +148,8 @@ def predict(
     from bayesmill.engines.choice import open_engine
 
     protect_inputs(output, [model])
-    task = Predict(load_model(model), top_k, min_probability)
-    corpus = open_for_model(task.model, inputs, reading, labelled=False, outputs=[output])
+    task = Predict.load(model, top_k, min_probability, keep)
+    corpus = open_for_model(task.model, inputs, reading, labelled=False, outputs=[output], whole_rows=bool(task.keep))
     totals = open_engine(running).map(corpus, task, output)
     if task.model.schema.text_columns:
         note_columns(task.model.schema, corpus.describe(), reading)
@@ -133,9 +162,11 @@ def predict_texts(
     output: str | None = None,
     top_k: int | None = None,
     min_probability: float | None = None,
+    *,
+    keep: Any = (),
 ) -> None:
     protect_inputs(output, [model])
-    task, batch = Predict(load_model(model), top_k, min_probability), Batch(Strings.of(texts))
+    task, batch = Predict.load(model, top_k, min_probability, keep), Batch(Strings.of(texts))
     totals = Counter[str]()
     with open_writer(output) as writer:
         for part, columns in in_slices(task, batch):

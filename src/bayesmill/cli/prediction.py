@@ -19,6 +19,9 @@ def predict(
     min_probability: Annotated[
         float | None, Option("Give only labels that are this probable. Replaces the model's threshold.", "P")
     ] = None,
+    keep: Annotated[
+        tuple[str, ...], Option("Write only the rows that get this label, with all their columns. May repeat.", "LABEL")
+    ] = (),
     reading: ReadOptions,
     running: EngineOptions,
 ) -> None:
@@ -33,6 +36,6 @@ def predict(
     from bayesmill.api import prediction
 
     if texts:
-        prediction.predict_texts(model, texts, output, top_k, min_probability)
+        prediction.predict_texts(model, texts, output, top_k, min_probability, keep=keep)
     else:
-        prediction.predict(model, inputs or ["-"], output, top_k, min_probability, reading, running)
+        prediction.predict(model, inputs or ["-"], output, top_k, min_probability, reading, running, keep=keep)

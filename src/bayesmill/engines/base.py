@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
+from bayesmill.kernel import Int64Array
 
 if TYPE_CHECKING:  # the readers, which labelling one text need not wait for
     from bayesmill.corpus import Corpus
@@ -25,11 +26,14 @@ TOTAL = "Total of "  # starts the name of a cluster's counter that holds one of 
 
 
 class Columns(dict[str, Any]):
-    """What a task of `map` may give: its columns, and whole numbers to be summed over all the batches."""
+    """What a task of `map` may give: its columns, and whole numbers to be summed over all the batches.
 
-    def __init__(self, columns: Mapping[str, Any], totals: Mapping[str, int]) -> None:
+    A task that filters gives the rows that it has `kept`, and columns for those alone.
+    """
+
+    def __init__(self, columns: Mapping[str, Any], totals: Mapping[str, int], kept: Int64Array | None = None) -> None:
         super().__init__(columns)
-        self.totals = totals
+        self.totals, self.kept = totals, kept
 
 
 def totals_of(columns: Mapping[str, Any]) -> Mapping[str, int]:

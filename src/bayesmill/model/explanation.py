@@ -11,6 +11,7 @@ from bayesmill.errors import BayesmillError
 from bayesmill.features import Projection, Run
 from bayesmill.features.pieces import piece_names
 from bayesmill.kernel import Float64Array
+from bayesmill.model.labels import known_labels
 from bayesmill.model.model import Model
 from bayesmill.model.pipeline import SCORES_AT_ONCE, Outputs
 from bayesmill.model.scoring import ScoreTable, damping_factor
@@ -110,9 +111,10 @@ def explain(model: Model, text: str, against: str | None = None, label: str | No
 
 
 def _compared(model: Model, scores: Float64Array, label: str | None, against: str | None) -> tuple[int, int | None]:
-    for name in label, against:
-        if name is not None and name not in model.labels:
-            raise BayesmillError(f"the model has no label {name!r}: `bayesmill inspect` lists its labels")
+    label, against = (
+        None if name is None else known_labels([name], model.labels, model.schema.class_names)[0]
+        for name in (label, against)
+    )
     ranked = np.argsort(-scores, kind="stable")[:2].tolist()
     chosen = ranked[0] if label is None else model.labels.index(label)
     if model.is_multi_label:

@@ -63,6 +63,15 @@ def own_labels(names: Iterable[str], labels: Sequence[str], class_names: Iterabl
     return [own.get(name) or own.get(without_point_zero(name), name) for name in names]
 
 
+def known_labels(names: Iterable[str], labels: Sequence[str], class_names: Iterable[tuple[str, str]] = ()) -> list[str]:
+    """As `own_labels`, for names that must be the model's."""
+    own = own_labels(names, labels, class_names)
+    for name in own:
+        if name not in labels:
+            raise BayesmillError(f"the model has no label {name!r}: `bayesmill inspect` lists its labels")
+    return own
+
+
 def spellings(
     documents: Mapping[str, int], key: Callable[[str], str], models: Sequence[Collection[str]]
 ) -> list[list[str]]:

@@ -109,7 +109,7 @@ def open_corpus(
     """Without `labelled`, records have ids in place of labels. The command's `outputs` must not replace its files.
 
     A model's `remembered` columns are used where a file has them and the options name no others.
-    With `whole_rows`, labelled batches of tables keep all their columns.
+    With `whole_rows`, batches keep all the columns of tables, even of labelled ones and of those with no header.
     """
     if not inputs:
         raise BayesmillError("no input was given: name a file or a folder, or - for standard input")

@@ -13,7 +13,7 @@ from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.samples import clean
 from bayesmill.corpus.readers.source import TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine
-from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Cells, Coded, Strings
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Cells, Coded, Strings, take_cells
 from bayesmill.corpus.records.scanner import is_blank
 from bayesmill.corpus.records.strings import coded, join, numerals, repeated
 from bayesmill.kernel import BoolArray, Int64Array
@@ -47,7 +47,7 @@ def to_batch(
     def table(kept: BoolArray | None = None) -> dict[str, Cells]:
         own = rows.table() if rows.table else {}
         own |= {key: repeated(value, count) for key, value in partitions.items() if source.label or key not in own}
-        return own if kept is None else {name: _taken(cells, kept) for name, cells in own.items()}
+        return own if kept is None else {name: take_cells(cells, np.flatnonzero(kept)) for name, cells in own.items()}
 
     texts = field(columns.text[0]) if len(columns.text) == 1 else join([field(at) for at in columns.text], b" ")
     if (too_long := texts.ends - texts.starts > RECORD_LIMIT).any():
@@ -57,7 +57,9 @@ def to_batch(
         ids = join([repeated(source.name, count), numerals(place_of(rows.lines))], b":")
     if columns.label is None:
         _refuse([rows.first_malformed], source)
-        batch = Batch(texts, ids=ids, skipped_rows=rows.malformed, table=table if rows.table else None)
+        has_more = columns.width + len(partitions) > 1 + (columns.id is not None)  # than an id and a text
+        is_table = rows.table and (columns.names or rows.format == "excel" or (source.whole_rows and has_more))
+        batch = Batch(texts, ids=ids, skipped_rows=rows.malformed, table=table if is_table else None)
     else:
         unfilled = _unfilled(rows.label_lists or Items(field(columns.label))) if columns.is_sheet else None
         found = _row_labels(field, rows, columns, source)
@@ -136,11 +138,6 @@ def _compact(labels: Coded) -> Coded:
     codes = (is_used.cumsum(dtype=np.int32) - 1)[labels.codes]
     is_single = (np.diff(labels.bounds) == 1).all()
     return Coded(list(itertools.compress(labels.names, is_used)), codes, None if is_single else labels.starts)
-
-
-def _taken(cells: Cells, kept: BoolArray) -> Cells:
-    rows = np.flatnonzero(kept)
-    return [cells[row] for row in rows.tolist()] if isinstance(cells, list) else cells.take(rows)
 
 
 def _indicator_names(columns: Columns, source: Source) -> tuple[str, ...]:

@@ -45,7 +45,7 @@ class Source:
     copy_of: str | None = None  # the stream that this temporary file holds
     label: str | None = None  # of all its records, if the file is a class
     remembered: ColumnNames = NO_COLUMNS  # a model's columns, to be used if the file has them
-    whole_rows: bool = False  # whether labelled batches keep all of a table's columns
+    whole_rows: bool = False  # whether batches keep all the columns of any table, to be written back
     keeps_ids: bool = False  # whether labelled batches keep a table's id column
     observer: Observer | None = field(default=None, compare=False)
 

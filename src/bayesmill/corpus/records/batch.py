@@ -137,6 +137,13 @@ class Vectors(NamedTuple):
     values: Float64Array
 
 
+class Selection(NamedTuple):
+    """The records that a filter kept of a batch."""
+
+    rows: Int64Array
+    among: int  # how many the batch had
+
+
 @dataclass(frozen=True)
 class Batch:
     """A few megabytes of records."""
@@ -151,6 +158,7 @@ class Batch:
     unfilled_rows: int = 0  # of a labelling sheet, which were passed over
     table: Callable[[], dict[str, Cells]] | None = None  # gives a table's own columns, to be written back
     folds: IntArray | None = None  # in cross-validation, each record's fold
+    selection: Selection | None = None  # after a filter, whose records are written whole
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -165,6 +173,17 @@ def positions(names: Sequence[Hashable], among: Sequence[Hashable]) -> Int64Arra
     """Where each name stands in `among`, or -1."""
     position = {name: index for index, name in enumerate(among)}
     return np.array([position.get(name, -1) for name in names], np.int64)
+
+
+def take_cells(cells: Cells, rows: IntArray) -> Cells:
+    if isinstance(cells, list):
+        return [cells[row] for row in rows.tolist()]
+    try:
+        return cells.take(rows)
+    except NotImplementedError:  # Arrow has no `take` for string views
+        import pyarrow
+
+        return pyarrow.concat_arrays([cells[:0], *(cells[row : row + 1] for row in rows.tolist())])
 
 
 def take_rows(starts: IntArray, rows: IntArray) -> tuple[Int64Array, Int64Array]:

@@ -33,7 +33,10 @@ _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".orc", ".zip")
 
 
 class Writer:
-    """Takes batches in order. Before the given columns come the table's own, if they are kept, or else the id."""
+    """Takes batches in order. Before the given columns come the table's own, if they are kept, or else the id.
+
+    The records that a filter has selected are written whole: with their table's columns, or else with the text last.
+    """
 
     def __init__(self, file: BinaryIO, ids: bool = True, keep_tables: bool = False) -> None:
         self.file = file
@@ -41,21 +44,34 @@ class Writer:
         self.names: list[str] = []
         self.class_names: Mapping[str, Sequence[str]] = {}  # of the columns that number their classes
         self._ids, self._keep_tables, self._is_table = ids, keep_tables, False
+        self._read = 0  # records, with those that a filter left out
+        self._empty: dict[str, Cells] | None = None
 
     def write(self, batch: Batch, columns: Mapping[str, Column]) -> None:
-        if self._ids and self._keep_tables and batch.table:
+        rows, among = batch.selection or (np.arange(len(batch)), len(batch))
+        if batch.table and (batch.selection or (self._ids and self._keep_tables)):
             self.write_table(_extended(batch.table(), columns), len(batch))
-        elif len(batch):
-            ids = np.arange(1, len(batch) + 1) + self.records if batch.ids is None else batch.ids
-            self.add({"id": ids, **columns} if self._ids else dict(columns), len(batch))
-            self.records += len(batch)
+        elif among:
+            ids = {"id": rows + self._read + 1 if batch.ids is None else batch.ids} if self._ids else {}
+            self._write({**ids, **columns, **({"text": batch.texts} if batch.selection else {})}, len(batch))
+        self._read += among
 
     def write_table(self, table: dict[str, Cells], rows: int) -> None:
         """Rows of a user's table, which has a header in every format."""
         self._is_table = True
-        if rows or not self.names:
+        self._write(table, rows)
+
+    def _write(self, table: dict[str, Cells], rows: int) -> None:
+        if rows:
             self.add(table, rows)
-        self.records += rows
+            self.records += rows
+        elif self._empty is None:  # it waits, since columns with no values cannot show their types
+            self._empty = table
+
+    def finish(self) -> None:
+        """An output with no rows still names its columns."""
+        if not self.records and self._empty is not None:
+            self.add(self._empty, 0)
 
     def add(self, table: dict[str, Cells], rows: int) -> None:
         if not self.names:
@@ -192,6 +208,7 @@ def _encoded(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
 def _closed(writer: Writer) -> Iterator[Writer]:
     try:
         yield writer
+        writer.finish()
     except BaseException:
         writer.close(complete=False)
         raise

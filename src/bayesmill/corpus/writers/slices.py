@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Batch, Cells
+from bayesmill.corpus.records.batch import Batch, Cells, Selection, take_cells
 from bayesmill.kernel import IntArray
 from bayesmill.threads import slices
 
@@ -16,32 +16,36 @@ T = TypeVar("T")
 
 
 def take_rows(table: dict[str, Cells], rows: IntArray) -> dict[str, Cells]:
-    return {
-        name: [cells[row] for row in rows.tolist()] if isinstance(cells, list) else cells.take(rows)
-        for name, cells in table.items()
-    }
+    return {name: take_cells(cells, rows) for name, cells in table.items()}
 
 
 def in_slices(task: Callable[[Batch], T], batch: Batch) -> Iterator[tuple[Batch, T]]:
     """The batch with the task's columns for it, in slices if the task has a `most_rows` because those are many.
 
+    Where the columns are only for some `kept` rows, so is the batch.
     The first slice is done at once. The others wait until they are written, and so take no memory meanwhile.
     """
     most = getattr(task, "most_rows", len(batch))
-    results = ((part, task(part)) for part in (_sliced(batch, most) if len(batch) > most else [batch]))
+    results = (_result(task, part) for part in (_sliced(batch, most) if len(batch) > most else [batch]))
     return itertools.chain([next(results)], results)
 
 
+def _result(task: Callable[[Batch], T], batch: Batch) -> tuple[Batch, T]:
+    columns = task(batch)
+    if (kept := getattr(columns, "kept", None)) is None:
+        return batch, columns
+    return replace(_taken(batch, batch.table, kept), selection=Selection(kept, len(batch))), columns
+
+
 def _sliced(batch: Batch, most: int) -> Iterator[Batch]:
-    table = functools.cache(batch.table or dict)
+    table = batch.table and functools.cache(batch.table)
+    return (_taken(batch, table, np.arange(rows.start, rows.stop)) for rows in slices(len(batch), most))
 
-    def table_of(rows: slice) -> dict[str, Cells]:
-        return take_rows(table(), np.arange(rows.start, rows.stop))
 
-    for rows in slices(len(batch), most):
-        yield replace(
-            batch,
-            texts=batch.texts.take(rows),
-            ids=None if batch.ids is None else batch.ids.take(rows),
-            table=functools.partial(table_of, rows) if batch.table else None,
-        )
+def _taken(batch: Batch, table: Callable[[], dict[str, Cells]] | None, rows: IntArray) -> Batch:
+    return replace(
+        batch,
+        texts=batch.texts.take(rows),
+        ids=None if batch.ids is None else batch.ids.take(rows),
+        table=None if table is None else lambda: take_rows(table(), rows),
+    )

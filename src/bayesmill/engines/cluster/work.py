@@ -117,8 +117,10 @@ class Gathering:
     def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
         for batch, made in task.columns(self.task, batches):
             columns = {name: _compact(column) for name, column in made.items()}
-            bare = replace(batch, texts=repeated("", len(batch)), vectors=None)
-            yield task.number, packed((portable(bare, self.tables), columns))
+            is_whole = batch.selection is not None
+            texts = _compact(batch.texts) if is_whole and not batch.table else repeated("", len(batch))
+            bare = replace(batch, texts=texts, vectors=None)
+            yield task.number, packed((portable(bare, self.tables or is_whole), columns))
 
     def collect(self, results: Results) -> Iterator[tuple[Batch, dict[str, Any]]]:
         return (unpacked(value) for _, value in _in_order(results))
@@ -154,10 +156,12 @@ class Writing:
     ids: bool
 
     def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
+        writer = TsvWriter(io.BytesIO(), ids=self.ids)  # one for the task, so that a table has one header in each part
         for batch, columns in task.columns(self.task, batches):
-            lines = io.BytesIO()
-            TsvWriter(lines, ids=self.ids).write(batch, columns)
-            yield task.number, lines.getvalue()
+            writer.file = lines = io.BytesIO()
+            writer.write(batch, columns)
+            if len(batch):
+                yield task.number, lines.getvalue()
 
 
 @dataclass(frozen=True)

@@ -161,6 +161,8 @@ def _by_position(rows: Sample, source: Source, open_ended: bool) -> Columns:
     if text or key != 0 or width == 1:
         return _columns(None, width, text or [at for at in filled if at != key] or [width - 1], key, source)
     is_wide = len(filled) > 2 and all(len(row) != 2 for row in rows)
+    if is_wide and source.whole_rows and not source.labelled:  # each column is to be written back
+        return _columns(None, width, list(range(1, width)), key, source)
     if open_ended or (len(filled) > 2 and not is_wide) or filled[-1] == 1:  # rows may differ in their delimiters
         return _columns(None, 2, [1], key, source, is_rest=is_wide)
     return _columns(None, width, list(range(1, width)), key, source)

@@ -66,8 +66,7 @@ class Delimited:
             return dict(zip(columns.table_names, fields, strict=True))
 
         first = self._explain(data, line, columns) if malformed else None
-        has_table = columns.names or columns.label is not None
-        return Rows("tsv", dict(enumerate(fields)), kept[:good], table if has_table else None, malformed, first)
+        return Rows("tsv", dict(enumerate(fields)), kept[:good], table, malformed, first)
 
     def _explain(self, data: bytes, line: int, columns: Columns) -> BadLine:
         """The line may be a part of a quoted field, if one was opened and not closed."""

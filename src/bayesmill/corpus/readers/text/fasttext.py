@@ -8,7 +8,7 @@ from bayesmill.corpus.readers.labels import FASTTEXT_MARK
 from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.rows import Rows
 from bayesmill.corpus.readers.streams import BadLine
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Cells, Strings
 from bayesmill.corpus.records.scanner import SPACE, as_array, find_byte, split_lines, starts_with
 from bayesmill.kernel import Array, inline, kernel
 
@@ -31,7 +31,13 @@ class FastText:
         first = None
         if len(malformed):
             first = BadLine(malformed[0], f"a line must have {FASTTEXT_MARK}NAME at its start or at its end: fix it")
-        return Rows("fasttext", {0: labels.take(kept), 1: texts.take(kept)}, kept, None, len(malformed), first)
+        labels, texts = labels.take(kept), texts.take(kept)
+
+        def table() -> dict[str, Cells]:
+            starts = labels.starts - len(FASTTEXT_MARK) * (labels.ends > labels.starts)
+            return {"label": Strings(labels.data, starts, labels.ends), "text": texts}
+
+        return Rows("fasttext", {0: labels, 1: texts}, kept, table, len(malformed), first)
 
 
 @kernel

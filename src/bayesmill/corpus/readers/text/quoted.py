@@ -50,8 +50,7 @@ class Quoted:
             record = _record(data, records, malformed[0], finished)
             first = BadLine(records.lines[malformed[0]], self._problem(record, records.widths[malformed[0]], columns))
         used = {at: self._plain(fields.take(firsts + at)) for at in columns.used}
-        has_table = columns.names or columns.label is not None
-        return Rows("csv", used, records.lines[good], table if has_table else None, len(malformed), first), finished
+        return Rows("csv", used, records.lines[good], table, len(malformed), first), finished
 
     def _scan(self, data: bytes, columns: Columns, last: bool) -> tuple[Records, Strings, int]:
         """Two stray quotes make one well-formed field of all the rows between them."""
