@@ -74,7 +74,7 @@ def test_a_column_of_the_users_keeps_its_name(bayesmill, tickets):
     bayesmill("predict m new.csv -o out.csv")
     assert list(pd.read_csv("out.csv"))[:4] == ["body", "Probability", "predicted_label", "predicted_probability"]
     bayesmill("predict m out.csv -o again.csv")
-    assert list(pd.read_csv("again.csv"))[1::2] == [
+    assert [name for name in pd.read_csv("again.csv") if "probability" in name.lower()] == [
         "Probability",
         "previous_predicted_probability",
         "predicted_probability",
