@@ -72,22 +72,25 @@ class Learned(NamedTuple):
     final: Float32Array
 
 
-def regression(lesson: Lesson, folds: int, steps: Steps, jobs: int) -> list[Learned]:
-    """Each fold's model goes on to learn its fold, and the final one is their mean."""
-    threads = max(jobs // folds, 1) if lesson.pass_work >= _WORK_FOR_THREADS else 1
+def regression(lesson: Lesson, folds: int, models: int, steps: Steps, jobs: int) -> list[Learned]:
+    """The folds are dealt to some models. Each learns all else, and then its folds one by one. Their mean is final."""
+    threads = max(jobs // models, 1) if lesson.pass_work >= _WORK_FOR_THREADS else 1
     problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found.cells, lesson.training.offsets, steps)
 
-    def learn(fold: Int64Array) -> tuple[Float32Array, Float32Array]:
-        learner = Regression(problem)
-        learner.learn(lesson.rows[~np.isin(lesson.rows, fold, kind="table")], lesson.epochs, threads)
-        before = learner.state.weights.copy()
-        learner.learn(fold, lesson.epochs, threads)
+    def learn(own: list[Int64Array]) -> tuple[list[Float32Array], Float32Array]:
+        learner, before = Regression(problem), []
+        learner.learn(lesson.rows[~np.isin(lesson.rows, np.concatenate(own), kind="table")], lesson.epochs, threads)
+        for fold in own:
+            before.append(learner.state.weights.copy())
+            learner.learn(fold, lesson.epochs, threads)
         return before, learner.state.weights
 
-    before, after = zip(*in_order((partial(learn, lesson.fold(fold)) for fold in range(folds)), jobs), strict=True)
+    dealt = ([lesson.fold(fold) for fold in range(model, folds, models)] for model in range(models))
+    before, after = zip(*in_order((partial(learn, own) for own in dealt), jobs), strict=True)
     for weights in after[1:]:
         np.add(after[0], weights, out=after[0])
-    return [lesson.learned(before, np.divide(after[0], np.float32(folds), out=after[0]))]
+    without_fold = [before[fold % models][fold // models] for fold in range(folds)]
+    return [lesson.learned(without_fold, np.divide(after[0], np.float32(models), out=after[0]))]
 
 
 def naive_bayes(lesson: Lesson, folds: int, formulas: Sequence[Formula]) -> list[Learned]:

@@ -30,7 +30,7 @@ class DocumentMatrix(NamedTuple):
     columns: UInt32Array
     values: UInt16Array
 
-    def take(self, rows: slice) -> "DocumentMatrix":
+    def take(self, rows: slice | Int64Array) -> "DocumentMatrix":
         starts, splits, ends, scales, columns, values = self
         return DocumentMatrix(starts[rows], splits[rows], ends[rows], scales[rows], columns, values)
 

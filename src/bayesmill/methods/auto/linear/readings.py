@@ -9,7 +9,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import Counts
 from bayesmill.features import Extractor, Vocabulary
-from bayesmill.kernel import BoolArray, Float32Array, Int64Array, UInt64Array
+from bayesmill.kernel import BoolArray, Int64Array, UInt64Array
 from bayesmill.methods.auto.linear import matrix as matrices
 from bayesmill.methods.auto.linear.matrix import VALUE_STEP, DocumentMatrix
 from bayesmill.methods.auto.linear.training_set import TrainingSet
@@ -17,11 +17,11 @@ from bayesmill.methods.weights import commonness_of
 
 LONGEST_PHRASE = 5
 MOST_ITEMS = 90_000_000  # in the matrix of phrases, if longer ones are to be read
-PHRASE_TEXT, PIECE_TEXT = 8192, 640  # bytes of a text that are learned from
 PIECE_BYTES = 12_000_000  # of all texts that pieces are learned from, with up to 32 classes
 PIECE_WORDS = 200_000  # the commonest, whose pieces are features
 PIECE_SCALE = 0.22  # a word has some twenty pieces, so this gives a text's pieces about the length of its words
 LEAST_PIECES = 0.3  # for each token, or there are too few words for pieces to matter
+LONG_TEXT = 150  # tokens; where the mean text has more, its words say all that their pieces would
 _PROBED_TEXTS = 256
 
 
@@ -38,7 +38,7 @@ class Phrases:
     @classmethod
     def of(cls, counts: Counts, training: TrainingSet, extractor: Extractor, jobs: int) -> Self:
         counted, keys = extractor.ngrams, counts.keys[counts.document_frequency >= 2]
-        texts, longer = training.openings(PHRASE_TEXT), keys[:0]
+        texts, longer = training.texts, keys[:0]
         extractor = extractor._replace(ngrams=_longest_phrase(counts, texts, counted))
         if extractor.ngrams > counted:
             longer = matrices.longer_phrases(texts, extractor, counted, jobs)
@@ -47,12 +47,7 @@ class Phrases:
         return cls(keys, is_counted, Vocabulary.of(keys), extractor, counted)
 
     def for_training(self, training: TrainingSet, jobs: int) -> DocumentMatrix:
-        texts = training.openings(PHRASE_TEXT)
-        return matrices.phrase_matrix(texts, self.extractor, self.counted_ngrams, self.vocabulary, jobs)
-
-    def for_scoring(self, texts: Strings, scales: Float32Array) -> DocumentMatrix:
-        matrix = matrices.phrase_matrix([texts], self.extractor, self.counted_ngrams, self.vocabulary, 1)
-        return matrix._replace(scales=scales * np.float32(VALUE_STEP))
+        return matrices.phrase_matrix(training.texts, self.extractor, self.counted_ngrams, self.vocabulary, jobs)
 
 
 @dataclass(frozen=True)
@@ -65,8 +60,8 @@ class Pieces:
 
     @classmethod
     def of(cls, counts: Counts, training: TrainingSet, extractor: Extractor, jobs: int) -> Self | None:
-        probe = training.openings(PIECE_TEXT)[0].take(slice(_PROBED_TEXTS))
-        if len(matrices.piece_keys(probe, extractor, 1)) < LEAST_PIECES * _tokens(probe):
+        tokens = _tokens(probe := training.texts[0].take(slice(_PROBED_TEXTS)))
+        if tokens > LONG_TEXT * len(probe) or len(matrices.piece_keys(probe, extractor, 1)) < LEAST_PIECES * tokens:
             return None
         words = np.flatnonzero(~counts.is_phrase)
         if len(words) > PIECE_WORDS:
@@ -75,13 +70,9 @@ class Pieces:
         return cls(keys, Vocabulary.of(keys), extractor) if len(keys) else None
 
     def for_training(self, training: TrainingSet, phrases: DocumentMatrix, jobs: int) -> DocumentMatrix:
-        texts = training.openings(PIECE_TEXT, PIECE_BYTES / math.sqrt(max(training.classes / 32, 1)))
+        texts = training.first_texts(PIECE_BYTES / math.sqrt(max(training.classes / 32, 1)))
         matrix = matrices.piece_matrix(texts, self.extractor, self.vocabulary, jobs)
         return matrix._replace(scales=phrases.scales[: len(matrix.scales)] * np.float32(PIECE_SCALE))
-
-    def for_scoring(self, texts: Strings, scales: Float32Array) -> DocumentMatrix:
-        matrix = matrices.piece_matrix([texts], self.extractor, self.vocabulary, 1)
-        return matrix._replace(scales=scales * np.float32(VALUE_STEP * PIECE_SCALE))
 
     def of_words(self, words: Strings, jobs: int) -> tuple[Int64Array, DocumentMatrix]:
         """The words that have a known piece, and a matrix with a 1 for each such piece of each word."""

@@ -1,7 +1,7 @@
 """The texts that the linear views learn from: the tuning set, whose rows come first, and then all other examples."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -75,9 +75,9 @@ class TrainingSet:
         """What a learner scores for an empty text: the log prior, or an SVM's margin against each label."""
         return np.full_like(self.prior, -1) if self.labelled.is_multi_label else np.log(self.prior)
 
-    def openings(self, longest: int, size: float = math.inf) -> list[Strings]:
-        """The texts' first bytes: of the tuning set, and of as many others as fit with that into `size`."""
-        tuning, others = (replace(own, ends=np.minimum(own.ends, own.starts + longest)) for own in self.texts)
+    def first_texts(self, size: float) -> list[Strings]:
+        """The tuning set, and as many of the others as fit with it into `size` bytes."""
+        tuning, others = self.texts
         fitting = np.cumsum(others.ends - others.starts).searchsorted(size - Stretch.whole(tuning).size)
         return [tuning, others.take(slice(fitting))]
 

@@ -29,7 +29,9 @@ from bayesmill.threads import in_order
 ONE_LABEL = (Steps(1.0, 0.01), formulas.OF_PHRASES), (Steps(1.5, 0.01), formulas.OF_PIECES)
 SEVERAL_LABELS = (Steps(0.6, 0.3, 4), formulas.OF_PHRASES_BY_LABEL), (Steps(0.6, 0.3, 4), formulas.OF_PIECES_BY_LABEL)
 LEAST_WEIGHT = 0.4  # of a cell, times the root of its feature's documents
-FOLDS_WORK = 2e9  # cells that the models of all folds may read, though there is always one
+SPARE_WORK = 4e8  # cells that the regressions may read for each fold to have a model of its own
+TWO_MODELS_WORK = 1e9  # where one reads fewer, there are at least two
+FOLDS_A_MODEL = 3
 ADDED_CELLS = 0.25  # of a model's: what adding common words' pieces into their own weights may cost
 
 
@@ -41,6 +43,7 @@ class _View(NamedTuple):
 @dataclass(frozen=True)
 class _LinearViews:
     training: TrainingSet
+    matrix: DocumentMatrix  # of the tuning set, scaled as a model would scale its texts if it had not seen them
     found: Occurrences
     views: list[_View]  # the first is a regression
 
@@ -52,15 +55,15 @@ class _LinearViews:
     def hint(self) -> Float32Array:
         return np.array([0.5 * (view.learned is self.views[0].learned) for view in self.views], np.float32)
 
-    def _hold_out(self, reading: Phrases | Pieces, chosen: Int64Array, scores: Float32Array, first: int) -> None:
+    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
         training, cells, centred = self.training, self.found.cells, not self.training.labelled.is_multi_label
-        assert training.scales is not None
-        matrix = reading.for_scoring(training.texts[0].take(chosen), training.scales[chosen])
+        whole = self.matrix.take(chosen)
+        parts = whole._replace(ends=whole.splits), whole._replace(starts=whole.splits)
         for fold in np.unique(training.folds[chosen]).tolist():
             rows = np.flatnonzero(training.folds[chosen] == fold)
             for view, (learned, reads_longer) in enumerate(self.views, first):
-                own = matrix._replace(starts=matrix.splits) if reads_longer else matrix._replace(ends=matrix.splits)
-                _score(own, rows, cells, learned.without_fold[fold], zeros(cells.width), scores, view, centred)
+                weights = learned.without_fold[fold]
+                _score(parts[reads_longer], rows, cells, weights, zeros(cells.width), scores, view, centred)
 
     def _blended(self, shares: Float32Array, reads_longer: bool = False) -> Float32Array:
         values = np.zeros(len(self.found.mass), np.float32)
@@ -93,9 +96,6 @@ class PhraseViews(_LinearViews):
         longer = [place for place, view in enumerate(self.views) if view.reads_longer]
         return {"longer phrases": longer} if longer else {}
 
-    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
-        self._hold_out(self.phrases, chosen, scores, first)
-
     def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
         values, longer = self._blended(shares), self._blended(shares, reads_longer=True)
         np.putmask(values, ~np.repeat(self.phrases.is_counted, np.diff(self.found.cells.starts)), longer)
@@ -114,9 +114,6 @@ class PieceViews(_LinearViews):
     @property
     def optional(self) -> Mapping[str, Sequence[int]]:
         return {"pieces": range(len(self.views))}
-
-    def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
-        self._hold_out(self.pieces, chosen, scores, first)
 
     def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
         if not shares.any():
@@ -151,22 +148,24 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     if pieces:
         calls.append(partial(Lesson.of, training, pieces.for_training(training, matrix, jobs), len(pieces.keys)))
     lessons = list(in_order(calls, jobs))
-    folds = min(max(int(FOLDS_WORK / (sum(lesson.work for lesson in lessons) + 1)), 1), training.useful_folds)
+    work = sum(lesson.work for lesson in lessons) + 1
+    models = min(max(int(SPARE_WORK / work), 1 + (work < TWO_MODELS_WORK)), training.useful_folds)
+    folds = min(FOLDS_A_MODEL * models, training.useful_folds)
 
     settings = SEVERAL_LABELS if training.labelled.is_multi_label else ONE_LABEL
-    if training.scales is None:
-        training = replace(training, scales=matrix.scales[: len(training.folds)] / np.float32(VALUE_STEP))
     pairs = list(zip(lessons, settings, strict=False))
-    tasks = [partial(regression, lesson, folds, steps, jobs) for lesson, (steps, _) in pairs]
+    tasks = [partial(regression, lesson, folds, models, steps, jobs) for lesson, (steps, _) in pairs]
     tasks += [partial(naive_bayes, lesson, folds, own) for lesson, (_, own) in pairs]
     results = list(in_order(tasks, jobs))
     by_lesson = [results[place] + results[len(lessons) + place] for place in range(len(lessons))]
 
     parts = [False] if phrases.is_counted.all() else [False, True]
     of_phrases = [_View(learned, reads_longer) for reads_longer in parts for learned in by_lesson[0]]
-    views: list[Views] = [PhraseViews(training, lessons[0].found, of_phrases, phrases)]
+    scales = matrix.scales if training.scales is None else training.scales * np.float32(VALUE_STEP)
+    views: list[Views] = [PhraseViews(training, matrix._replace(scales=scales), lessons[0].found, of_phrases, phrases)]
     if pieces:
-        views.append(PieceViews(training, lessons[1].found, list(map(_View, by_lesson[1])), pieces, counts, jobs))
+        own, of_pieces = lessons[1].matrix._replace(scales=scales * np.float32(PIECE_SCALE)), map(_View, by_lesson[1])
+        views.append(PieceViews(training, own, lessons[1].found, list(of_pieces), pieces, counts, jobs))
     return views, folds
 
 
