@@ -25,6 +25,8 @@ WRITERS = {
     "predict excel": "predict updatable corpus.tsv -o {out}.xlsx",
     "evaluate": "evaluate updatable corpus.tsv --html {out}.html",
     "cv": "cv corpus.tsv --folds 2 --method multinomial --html {out}.html",
+    "suggest": "suggest updatable corpus.tsv -o {out}.tsv",
+    "audit": "audit corpus.tsv --folds 2 --method multinomial -o {out}.tsv",
     "split": "split corpus.tsv --train {out}.tsv --test {out}.csv",
     "prepare": "prepare corpus.tsv -o {out}",
     "words": "words corpus.tsv -o {out}",
@@ -40,7 +42,7 @@ WRITERS = {
     "trainnb with labels inside": "mahout trainnb -i vectors/tf-vectors -o {out} -li {out}/labels -ow",
     "testnb": "mahout testnb -i vectors/tf-vectors -m model -l labels -o {out} -ow",
 }
-REPLACE_NOTHING = {"demo", "explain", "inspect", "serve"}
+REPLACE_NOTHING = {"compare", "demo", "explain", "inspect", "serve"}
 
 
 def test_every_command_that_writes_is_tried():

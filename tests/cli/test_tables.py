@@ -74,11 +74,8 @@ def test_a_column_of_the_users_keeps_its_name(bayesmill, tickets):
     bayesmill("predict m new.csv -o out.csv")
     assert list(pd.read_csv("out.csv"))[:4] == ["body", "Probability", "predicted_label", "predicted_probability"]
     bayesmill("predict m out.csv -o again.csv")
-    assert [name for name in pd.read_csv("again.csv") if "probability" in name.lower()] == [
-        "Probability",
-        "previous_predicted_probability",
-        "predicted_probability",
-    ]
+    names = [name for name in pd.read_csv("again.csv") if "probability" in name.lower()]
+    assert names == ["Probability", "previous_predicted_probability", "predicted_probability"]
 
 
 @pytest.mark.parametrize("output", ["out.tsv", "out.jsonl"])

@@ -46,7 +46,7 @@ def test_reliability_and_coverage_equal_a_direct_count(tally_of, noisy):
     gaps = np.bincount((probability * 15).astype(int), probability - right)
     assert evaluation.calibration_error == pytest.approx(np.abs(gaps).sum() / 3000)
     assert [point.min_probability for point in evaluation.coverage()][:101] == [*np.arange(100) / 100, 0.999]
-    for threshold, coverage, accuracy in evaluation.coverage():
+    for threshold, coverage, accuracy, _ in evaluation.coverage():
         answered = probability >= threshold
         assert (coverage, accuracy) == pytest.approx((answered.mean(), right[answered].mean()))
 

@@ -28,6 +28,7 @@ class Coverage(NamedTuple):
     min_probability: float
     coverage: float
     accuracy: float
+    answers: int
 
 
 class Answers(NamedTuple):
@@ -38,8 +39,11 @@ class Answers(NamedTuple):
 
 
 def lowest_thresholds(coverage: list[Coverage]) -> dict[float, Coverage | None]:
-    """For each of PRECISIONS, the first point that reaches it."""
-    return {least: next((point for point in coverage if point.accuracy >= least), None) for least in PRECISIONS}
+    """For each of PRECISIONS, the first point that reaches it. A few lucky answers do not: 99% takes a hundred."""
+    return {
+        least: next((own for own in coverage if own.accuracy >= least and own.answers >= round(1 / (1 - least))), None)
+        for least in PRECISIONS
+    }
 
 
 def precision_targets(coverage: list[Coverage]) -> list[dict[str, Any]]:
@@ -107,7 +111,7 @@ class Evaluation(LabelMetrics, ProbabilityMetrics):
         """Any threshold above 0 rejects the documents of which the model knows nothing."""
         rest = [point for point in at_thresholds(self.tally.bins - self.tally.unknown_bins) if point[0]]
         points = at_thresholds(self.tally.bins)[:1] + rest
-        return [Coverage(edge, n / self.documents, right / n) for edge, n, right in points]
+        return [Coverage(edge, n / self.documents, right / n, n) for edge, n, right in points]
 
     @property
     def answers(self) -> Answers | None:

@@ -53,7 +53,7 @@ class MultiLabelEvaluation(ProbabilityMetrics):
         """With a threshold in place of the cut-offs, `coverage` is the micro recall and `accuracy` the precision."""
         points = at_thresholds(self.tally.threshold_bins)
         support = max(self.micro.support, 1)
-        return [Coverage(edge, right / support, right / n) for edge, n, right in points if edge >= LEAST_THRESHOLD]
+        return [Coverage(edge, right / support, right / n, n) for edge, n, right in points if edge >= LEAST_THRESHOLD]
 
     def most_confused(self, pairs: int = 10) -> list[Confused]:
         """Missed labels, each with the likeliest wrong label that its documents were given."""
@@ -93,7 +93,7 @@ class MultiLabelEvaluation(ProbabilityMetrics):
             ],
             "thresholds": [
                 {"min_probability": threshold, "precision": precision, "recall": recall}
-                for threshold, recall, precision in self.coverage()
+                for threshold, recall, precision, _ in self.coverage()
             ],
             "precision_targets": precision_targets(self.coverage()),
         }

@@ -109,7 +109,7 @@ def test_a_half_labelled_sheet_comes_back_with_predictions(cli, tmp_path):
     assert "Skipped 2 bad rows" in cli("train", sheet, "-o", tmp_path / "m", "--skip-bad-rows").stderr
     cli("predict", tmp_path / "m", sheet, "-o", tmp_path / "out.xlsx")
     header, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
-    assert header == ("单号", "内容", "类别", "predicted_label", "probability")
+    assert header == ("单号", "内容", "类别", "predicted_label", "probability", "known_share")
     assert [row[:4] for row in rows[2:]] == [(3, "登录失败", None, "账号"), (4, "退款", None, "售后")]
     lines = json.dumps({"id": "k", "text": "退款"})
     assert cli("predict", tmp_path / "m", "-", input=lines).stdout.startswith("k\t售后\t")

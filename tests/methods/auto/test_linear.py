@@ -119,12 +119,14 @@ def test_errors_that_are_drawn_by_lot_are_right_on_average():
 
 def test_threads_change_no_bit_of_a_regression(lesson, monkeypatch):
     monkeypatch.setattr(learners, "_WORK_FOR_THREADS", 0)
-    alone, shared = (learners.regression(lesson, 1, STEPS, jobs)[0].final for jobs in (1, 3))
+    alone, shared = (learners.regression(lesson, 1, 1, STEPS, jobs)[0].final for jobs in (1, 3))
     assert alone.any()
     assert alone.tobytes() == shared.tobytes()
 
 
-def test_a_documents_label_does_not_reach_its_own_held_out_scores(invent, count):
+@pytest.mark.parametrize("spare_work", [0, 1e10], ids=["two models", "a model a fold"])
+def test_a_documents_label_does_not_reach_its_own_held_out_scores(spare_work, invent, count, monkeypatch):
+    monkeypatch.setattr(views, "SPARE_WORK", spare_work)
     counts, fitting = count(*invent(3000, 6, signal=0))
     tuning = tuning_set(counts, fitting)
     found, _ = linear_views(counts, fitting, TrainingSet.of(counts, tuning, 10_000))

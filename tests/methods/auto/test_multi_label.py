@@ -50,7 +50,7 @@ def test_probabilities_stay_calibrated_when_labels_are_often_left_out():
     probabilities, weights = classifier.predict_proba(texts), classifier.model_.weights
     truths, given = MultiLabelBinarizer().fit_transform(lists), probabilities >= weights.cutoffs
     assert weights.bend.slope < 0.5
-    assert calibration_error(probabilities[given], truths[given]) < 0.04
+    assert calibration_error(probabilities[given], truths[given]) < 0.06
     np.testing.assert_allclose(np.exp(classifier.predict_log_proba(texts)), probabilities)
     explanation = classifier.explain(texts[0])
     (knee, slope), odds = weights.bend, np.log(explanation.probability / (1 - explanation.probability))

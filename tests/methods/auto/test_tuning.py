@@ -67,7 +67,7 @@ def test_order_threads_updates_and_merges_give_the_same_file(budget, invent, tmp
 )
 def test_a_text_with_no_known_feature_gets_exactly_the_prior(options, prior, skewed):
     np.testing.assert_allclose(
-        Classifier(**options).fit(*skewed).predict_proba(["", "unseen"]), [prior] * 2, rtol=1e-12
+        Classifier(**options).fit(*skewed).predict_proba(["", "невиданное"]), [prior] * 2, rtol=1e-12
     )
 
 

@@ -10,13 +10,13 @@ from bayesmill.kernel import Float32Array, Int64Array
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.counted.blocks import BlockedCounts
 from bayesmill.methods.auto.counted.collapse import blended_weights
-from bayesmill.methods.auto.counted.formulas import COMPLEMENT_BY_IDF, PHRASES, SHARE_BY_IDF, VIEWS, Sizes
+from bayesmill.methods.auto.counted.formulas import COMPLEMENT_BY_IDF, OWN_BY_IDF, PHRASES, SHARE_BY_IDF, VIEWS, Sizes
 from bayesmill.methods.auto.counted.leave_one_out import leave_one_out
 from bayesmill.methods.auto.documents import Documents, TuningSet
 from bayesmill.methods.auto.draft import Draft
 from bayesmill.methods.weights import WeightTable
 
-SHARPNESS = 0.8  # of the safe blend
+SHARPNESS = 1.3  # of the safe blend
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class CountedViews:
 
     @property
     def safe_shares(self) -> Float32Array:
-        """Complement Naive Bayes on TF-IDF, which is hard to beat on a few documents a class."""
-        shares = zeros(VIEWS)
-        for base, strength in ((0, SHARPNESS), (PHRASES, SHARPNESS * 0.8)):
-            shares[base + COMPLEMENT_BY_IDF] = strength * math.sqrt(len(self.counts.labels))  # undoes its smoothing
-            shares[base + SHARE_BY_IDF] = strength * 0.3
+        """Multinomial and complement Naive Bayes on TF-IDF, which are hard to beat on a few documents a class."""
+        shares, spread = zeros(VIEWS), math.sqrt(len(self.counts.labels))  # the complement's smoothing has that too
+        for base, strength in ((0, SHARPNESS), (PHRASES, SHARPNESS * 0.6)):
+            shares[[base + OWN_BY_IDF, base + SHARE_BY_IDF]] = strength * 0.7, strength * 0.5
+            shares[base + COMPLEMENT_BY_IDF] = strength * 0.5 * spread
         return shares
 
     def hold_out(self, chosen: Int64Array, scores: Float32Array, first: int) -> None:
