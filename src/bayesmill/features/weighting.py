@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesmill.features.bags import Bags
 from bayesmill.features.vocabulary import Projection
-from bayesmill.kernel import Array, Float64Array, inline, kernel
+from bayesmill.kernel import Array, BoolArray, Float64Array, inline, kernel
 from bayesmill.text import Tokens
 from bayesmill.text.digits import has_digit
 from bayesmill.text.scanner import EXTRA
@@ -78,7 +78,7 @@ def normalise(norm: Norm, starts: Array, documents: int, values: Array) -> None:
 
 @kernel
 def normalise_counted(
-    norm: Norm, ngrams: int, tokens: Tokens, bags: Bags, known: Projection, factors: Float64Array
+    norm: Norm, ngrams: int, tokens: Tokens, bags: Bags, known: Projection, is_id: BoolArray, factors: Float64Array
 ) -> None:
     """As `normalise`, but phrases of over `ngrams` tokens add no length. Also gives each document's factor."""
     for document in range(len(known.starts) - 1):
@@ -86,24 +86,26 @@ def normalise_counted(
         if norm.p == NO_NORM:
             factors[document] = 1.0
             continue
-        whole = plain_squares(ngrams, tokens, bags, document) if norm.unknown else 0.0
+        whole = plain_squares(ngrams, tokens, bags, document, is_id) if norm.unknown else 0.0
         factors[document] = _divide(norm, own, counted_items(ngrams, bags, known, document), whole)
 
 
 @inline
-def plain_squares(ngrams: int, tokens: Tokens, bags: Bags, document: int) -> float:
-    """Of a document's counted features, but those that start or end in a token with a digit: ids are always new."""
+def plain_squares(ngrams: int, tokens: Tokens, bags: Bags, document: int, is_id: BoolArray) -> float:
+    """Of a document's counted features, but those that start or end in a token with a digit: ids are always new.
+
+    `is_id` is scratch, with a place for each token.
+    """
     first = bags.starts[document]
     end, has_ids = first_above(bags.order, first, bags.starts[document + 1], ngrams), False
-    for entry in range(np.uint64(first), np.uint64(first_above(bags.order, first, end, 1))):
-        has_ids |= has_digit(tokens, int(np.int64(bags.first[entry])))
-    if not has_ids:
-        return _squares(bags.values[first:end])
-    total = 0.0
-    for entry in range(np.uint64(first), np.uint64(end)):
-        token = int(np.int64(bags.first[entry]))
-        is_id = has_digit(tokens, token) | has_digit(tokens, token + bags.order[entry] - 1)
-        total += bags.values[entry] ** 2 * (not is_id)
+    for token in range(np.uint64(tokens.documents[document]), np.uint64(tokens.documents[document + 1])):
+        is_id[token] = found = has_digit(tokens, token)
+        has_ids |= found
+    total = _squares(bags.values[first:end])
+    for entry in range(np.uint64(first), np.uint64(end if has_ids else first)):
+        token = np.uint64(bags.first[entry])
+        if is_id[token] | is_id[token + np.uint64(bags.order[entry]) - np.uint64(1)]:
+            total -= bags.values[entry] ** 2
     return total
 
 

@@ -16,7 +16,7 @@ from bayesmill.features.known import known_shares
 from bayesmill.features.pieces import PIECES_A_BYTE, Cutting, Pieces, append_pieces, cut_words
 from bayesmill.features.vocabulary import project
 from bayesmill.features.weighting import normalise_counted
-from bayesmill.kernel import Float64Array, Int32Array, Int64Array, UInt8Array, bind, inline, kernel
+from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, UInt8Array, bind, inline, kernel
 from bayesmill.methods import Weights
 from bayesmill.model.scoring import ScoreTable, score
 from bayesmill.model.softmax import sigmoid, softmax
@@ -33,6 +33,7 @@ class Outputs(NamedTuple):
     """The arrays that scoring fills."""
 
     known: Projection
+    is_id: BoolArray  # scratch, for each token
     factors: Float64Array  # by which each document was normalised
     pieces: Pieces
     known_pieces: Projection
@@ -87,6 +88,7 @@ class Pipeline(NamedTuple):
         shape, pieces = (documents, len(self.table.bias)), PIECES_A_BYTE * bytes_to_cut
         return Outputs(
             known=Projection.of_size(documents, entries + pieces, empty),
+            is_id=empty(entries, np.bool_),
             factors=np.empty(documents),
             pieces=Pieces.of_size(documents, bytes_to_cut, empty if pieces else np.empty),
             known_pieces=Projection.of_size(documents, pieces, empty if pieces else np.empty),
@@ -117,7 +119,7 @@ def predict(
 @inline
 def _look_up(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None:
     project(pipeline.vocabulary, bags.starts, len(out.factors), bags.keys, bags.values, out.known)
-    normalise_counted(pipeline.norm, pipeline.counted_ngrams, tokens, bags, out.known, out.factors)
+    normalise_counted(pipeline.norm, pipeline.counted_ngrams, tokens, bags, out.known, out.is_id, out.factors)
 
 
 @inline

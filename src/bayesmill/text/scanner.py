@@ -201,6 +201,8 @@ def _scan_characters(
         _begin(tokens, count, kind, out, block_key(PENDING, text, PENDING, 8), at, at + 3)
         kept = wanted >> kind & 1
         at, count, out, open_kind = at + 3, count + kept, out + kept * (size + 1), kept * kind
+        if word >> 24 & 0xFF == 0x20:  # as after every character of a sampled or segmented text
+            at, open_kind = at + 1, SPACE
     return at, count, out, open_kind
 
 

@@ -166,7 +166,7 @@ def _read(texts: Strings, copies: Int64Array, hashes: UInt64Array, counts: Count
         rows, values = known.rows[: known.starts[-1]], known.values[: known.starts[-1]].astype(np.float32)
         frequency = document_frequency.take(rows).astype(np.float32)
         minima = min_hashes(run, known, frequency, copies[own], hashes[own], counts.total_documents)
-        _sum_plain_squares(run.tokens, run.bags, plain := np.empty(len(run)))
+        _sum_plain_squares(run.tokens, run.bags, np.empty(run.tokens.documents[-1], bool), plain := np.empty(len(run)))
         return _Vectors(np.diff(known.starts), lengths, plain, minima, rows, values, phrases.take(rows), frequency)
 
     extractor, nothing = sample_extractor(fitting), Strings.of([])
@@ -181,9 +181,9 @@ def sample_extractor(fitting: Fitting) -> Extractor:
 
 
 @kernel
-def _sum_plain_squares(tokens: Tokens, bags: Bags, sums: Float64Array) -> None:
+def _sum_plain_squares(tokens: Tokens, bags: Bags, is_id: BoolArray, sums: Float64Array) -> None:
     for document in range(len(sums)):
-        sums[document] = plain_squares(LONGEST_NGRAM, tokens, bags, document)
+        sums[document] = plain_squares(LONGEST_NGRAM, tokens, bags, document, is_id)
 
 
 @kernel

@@ -3,6 +3,7 @@
 A feature has a cell for each class that it occurs in. Where that is many, it has them all, and is read as a vector.
 """
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,10 +12,13 @@ from bayesmill.corpus.records.batch import take_rows
 from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, prefetch
 from bayesmill.kernel.lanes import LANES, WIDE, add_scaled, padded, zeros
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
+from bayesmill.threads import in_order
 
 LEAST_SUPPORT = 1.5  # documents, with near-copies counted as one
 _FILLED_SUPPORT, _MOST_FILLED = 10, 4_000_000  # documents of a feature; cells in all
 _NARROW = 48  # with more classes, rows are whole wide vectors
+_WHOLE_SHARE = 240  # shares are summed as integers, so that the parts' number changes no bit
+_MOST_PARTS = 4  # each takes 16 bytes a feature
 _AHEAD = 12
 _LANE_SPEED = 6  # cells of a full row that take as long as one of a sparse row
 _ITEM_COST = 6  # in the same cells
@@ -47,17 +51,15 @@ class Occurrences(NamedTuple):
     documents: int
 
     @classmethod
-    def of(cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, features: int, classes: int) -> Self:
-        """Taking the documents class by class, a feature's latest cell is the only one that can still grow."""
+    def of(
+        cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, features: int, classes: int, jobs: int = 1
+    ) -> Self:
         classes += labelled.is_multi_label
         width = padded(classes, WIDE if classes > _NARROW else LANES)
-        ends, places = take_rows(labelled.starts, rows)
-        posted, own = np.repeat(rows, np.diff(ends)), labelled.classes[places]
-        room = int((matrix.ends[posted] - matrix.starts[posted]).sum()) + 1
-        found = _Found(np.empty(room, np.uint32), np.empty(room, np.float32), np.zeros(classes + 1, np.int64))
-        seen, order = np.zeros((features, 4), "f4"), np.argsort(own.astype(np.min_scalar_type(classes)), kind="stable")
-        _find_cells(matrix, labelled, posted[order], own[order], seen, seen.view(np.int32), found)
-        support, lengths = seen[:, _SUPPORT].copy(), seen.view(np.int32)[:, _LENGTH]
+        parts = _by_class(matrix, labelled, rows, min(jobs, _MOST_PARTS))
+        found = list(in_order((partial(_Found.of, matrix, labelled, *own, features, classes) for own in parts), jobs))
+        support = sum(own.seen[:, _SUPPORT] for own in found) / np.float32(_WHOLE_SHARE)
+        support, lengths = np.asarray(support, np.float32), sum(own.seen[:, _LENGTH] for own in found)
         is_full = (2 * lengths >= classes) | ((4 * lengths >= classes) & (support >= 2 * classes))
         if labelled.is_multi_label:  # no softmax speaks against the labels that a row lacks
             most = min(_MOST_FILLED // classes, features - 1)
@@ -68,7 +70,10 @@ class Occurrences(NamedTuple):
         lengths = np.where(is_full, width, lengths) * (support >= LEAST_SUPPORT)
         starts = np.append(0, np.cumsum(lengths)).astype(np.uint32)
         cells, mass = Cells(starts, np.empty(starts[-1], np.int32), width), zeros(int(starts[-1]))
-        _fill_cells(found, starts[:-1].copy(), cells, mass)
+        free = starts[:-1].copy()
+        _name_full_rows(cells)
+        for own in found:
+            _fill_cells(own, free, cells, mass)
         return cls(cells, mass, support, len(rows))
 
     def work(self) -> float:
@@ -84,26 +89,46 @@ class Occurrences(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """Cells in the order of their classes."""
+    """The cells of some classes, in the order of their classes."""
 
     features: UInt32Array
     mass: Float32Array
     class_ends: Int64Array
+    seen: Int32Array  # for each feature, the three numbers below, side by side so that they are one trip to memory
+
+    @classmethod
+    def of(
+        cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, own: Int32Array, features: int, classes: int
+    ) -> Self:
+        room = int((matrix.ends[rows] - matrix.starts[rows]).sum()) + 1
+        found = cls(np.empty(room, "u4"), np.empty(room, "f4"), np.zeros(classes, "i8"), np.zeros((features, 4), "i4"))
+        _find_cells(matrix, labelled, rows, own, found)
+        return found
 
 
-_SUPPORT, _LENGTH, _LATEST = range(3)  # what is kept of a feature, side by side so that it is one trip to memory
+_SUPPORT, _LENGTH, _LATEST = range(3)
+
+
+def _by_class(
+    matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, parts: int
+) -> list[tuple[Int64Array, Int32Array]]:
+    """Each row with each of its classes, sorted by class, and cut between classes into parts of like size."""
+    ends, places = take_rows(labelled.starts, rows)
+    classes = labelled.classes[places]
+    order = np.argsort(classes.astype(np.min_scalar_type(classes.max(initial=0))), kind="stable")
+    rows, classes = np.repeat(rows, np.diff(ends))[order], classes[order]
+    sizes = np.bincount(classes, matrix.ends[rows] - matrix.starts[rows], 1)
+    owners = ((np.cumsum(sizes) - sizes / 2) * parts / (sizes.sum() + 1)).astype(np.int64)
+    cuts = classes.searchsorted(np.flatnonzero(np.diff(owners)) + 1)
+    return list(zip(np.split(rows, cuts), np.split(classes, cuts), strict=True))
 
 
 @kernel
 def _find_cells(
-    matrix: DocumentMatrix,
-    labelled: Labelled,
-    rows: Int64Array,
-    classes: Int32Array,
-    floats: Float32Array,
-    ints: Int32Array,
-    found: _Found,
+    matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, classes: Int32Array, found: _Found
 ) -> None:
+    """The documents come class by class, so a feature's latest cell is the only one that can still grow."""
+    seen = found.seen
     count = first_of_class = 0
     label = -1
     for place in range(len(rows)):
@@ -111,31 +136,35 @@ def _find_cells(
         prefetch_document(matrix, rows[min(place + 2, len(rows) - 1)])
         coming = rows[min(place + 1, len(rows) - 1)]
         for item in range(matrix.starts[coming], min(matrix.starts[coming] + 4 * _AHEAD, matrix.ends[coming])):
-            prefetch(ints, 4 * np.int64(matrix.columns[item]))
+            prefetch(seen, 4 * np.int64(matrix.columns[item]))
         if classes[place] != label:
             label, first_of_class = classes[place], count
-        scale, share, last = matrix.scales[row] * labelled.weights[row], labelled.shares[row], matrix.ends[row] - 1
-        if labelled.is_multi_label and label != classes[-1]:
-            share = 0
+        scale, last = matrix.scales[row] * labelled.weights[row], matrix.ends[row] - 1
+        is_counted = not labelled.is_multi_label or label == len(found.class_ends) - 1
+        share = int(labelled.shares[row] * _WHOLE_SHARE + 0.5) * is_counted
         for item in range(matrix.starts[row], last + 1):
-            prefetch(ints, 4 * np.int64(matrix.columns[np.uint64(min(item + 4 * _AHEAD, last))]))
+            prefetch(seen, 4 * np.int64(matrix.columns[np.uint64(min(item + 4 * _AHEAD, last))]))
             feature = matrix.columns[np.uint64(item)]
-            is_new = ints[feature, _LATEST] <= first_of_class  # it holds the cell's place plus 1
-            cell = np.uint64(count if is_new else ints[feature, _LATEST] - 1)
+            is_new = seen[feature, _LATEST] <= first_of_class  # it holds the cell's place plus 1
+            cell = np.uint64(count if is_new else seen[feature, _LATEST] - 1)
             found.features[np.uint64(count)], found.mass[np.uint64(count)] = feature, 0
             found.mass[cell] += matrix.values[np.uint64(item)] * scale
-            floats[feature, _SUPPORT] += share
-            ints[feature, _LENGTH] += is_new
-            ints[feature, _LATEST], count = cell + np.uint64(1), count + is_new
+            seen[feature, _SUPPORT] += share
+            seen[feature, _LENGTH] += is_new
+            seen[feature, _LATEST], count = cell + np.uint64(1), count + is_new
         found.class_ends[label] = count
 
 
 @kernel
-def _fill_cells(found: _Found, free: UInt32Array, cells: Cells, mass: Float32Array) -> None:
-    for feature in range(len(free)):
+def _name_full_rows(cells: Cells) -> None:
+    for feature in range(len(cells.starts) - 1):
         if cells.starts[feature + 1] - cells.starts[feature] == cells.width:
             for label in range(cells.width):
                 cells.classes[cells.starts[feature] + label] = label
+
+
+@kernel
+def _fill_cells(found: _Found, free: UInt32Array, cells: Cells, mass: Float32Array) -> None:
     first = 0
     for label in range(len(found.class_ends)):
         for place in range(first, found.class_ends[label]):

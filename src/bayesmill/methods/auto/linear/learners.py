@@ -37,9 +37,9 @@ class Lesson(NamedTuple):
     pass_work: float
 
     @classmethod
-    def of(cls, training: TrainingSet, matrix: DocumentMatrix, features: int) -> Self:
+    def of(cls, training: TrainingSet, matrix: DocumentMatrix, features: int, jobs: int = 1) -> Self:
         rows = np.flatnonzero(training.labelled.weights[: len(matrix.starts)])
-        found = Occurrences.of(matrix, training.labelled, rows, features, training.classes)
+        found = Occurrences.of(matrix, training.labelled, rows, features, training.classes, jobs)
         if not training.labelled.is_multi_label and training.classes > 4 * LONGEST_ROW and found.work() > MOST_WORK:
             found = found.heaviest(LONGEST_ROW)
         return cls(training, matrix, rows, found, found.work())

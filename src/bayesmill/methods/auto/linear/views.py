@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesmill.counts import Counts
 from bayesmill.counts.sparse import SparseMatrix
-from bayesmill.kernel import Float32Array, Int64Array, UInt64Array, kernel
+from bayesmill.kernel import BoolArray, Float32Array, Int64Array, UInt32Array, UInt64Array, kernel
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.documents import sample_extractor
 from bayesmill.methods.auto.draft import Draft, add_tables, unnamed
@@ -23,7 +23,7 @@ from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import WeightTable, commonness_of
-from bayesmill.threads import in_order
+from bayesmill.threads import in_order, slices
 
 # For phrases, and then for pieces.
 ONE_LABEL = (Steps(1.0, 0.01), formulas.OF_PHRASES), (Steps(1.5, 0.01), formulas.OF_PIECES)
@@ -33,6 +33,7 @@ SPARE_WORK = 4e8  # cells that the regressions may read for each fold to have a 
 TWO_MODELS_WORK = 1e9  # where one reads fewer, there are at least two
 FOLDS_A_MODEL = 3
 ADDED_CELLS = 0.25  # of a model's: what adding common words' pieces into their own weights may cost
+_FEATURES_AT_ONCE = 1 << 16
 
 
 class _View(NamedTuple):
@@ -46,6 +47,7 @@ class _LinearViews:
     matrix: DocumentMatrix  # of the tuning set, scaled as a model would scale its texts if it had not seen them
     found: Occurrences
     views: list[_View]  # the first is a regression
+    jobs: int
 
     @property
     def safe_shares(self) -> Float32Array:
@@ -65,18 +67,18 @@ class _LinearViews:
                 weights = learned.without_fold[fold]
                 _score(parts[reads_longer], rows, cells, weights, zeros(cells.width), scores, view, centred)
 
-    def _blended(self, shares: Float32Array, reads_longer: bool = False) -> Float32Array:
-        values = np.zeros(len(self.found.mass), np.float32)
-        for view, share in zip(self.views, shares, strict=True):
-            if share and view.reads_longer == reads_longer:
-                values += view.learned.final * share
-        return values
-
-    def _pruned(self, values: Float32Array, least: float) -> Float32Array:
+    def _blended(self, shares: Float32Array, is_longer: BoolArray, least: float) -> Float32Array:
         """With 0 for the padding, and for weights that are too small for how rare their features are."""
-        cells = self.found.cells
-        limits = np.repeat(np.float32(least) / np.sqrt(np.maximum(self.found.support, 1)), np.diff(cells.starts))
-        np.putmask(values, (np.abs(values) < limits) | (cells.classes >= self.training.classes), 0)
+        found, values = self.found, np.zeros(len(self.found.mass), np.float32)
+
+        def blend(rows: slice) -> None:
+            cells = found.cells._replace(starts=found.cells.starts[rows.start : rows.stop + 1])
+            for view, share in zip(self.views, shares, strict=True):
+                if share:
+                    _add_rows(cells.starts, is_longer[rows] == view.reads_longer, view.learned.final, share, values)
+            _prune(cells, found.support[rows], least, self.training.classes, values)
+
+        list(in_order((partial(blend, rows) for rows in slices(len(is_longer), _FEATURES_AT_ONCE)), self.jobs))
         return values
 
     def _table(self, keys: UInt64Array, values: Float32Array) -> WeightTable:
@@ -97,10 +99,10 @@ class PhraseViews(_LinearViews):
         return {"longer phrases": longer} if longer else {}
 
     def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
-        values, longer = self._blended(shares), self._blended(shares, reads_longer=True)
-        np.putmask(values, ~np.repeat(self.phrases.is_counted, np.diff(self.found.cells.starts)), longer)
-        table = add_tables(draft.table, self._table(self.phrases.keys, self._pruned(values, LEAST_WEIGHT)))
-        return replace(draft, table=table, ngrams=self.phrases.extractor.ngrams if longer.any() else 0)
+        values = self._blended(shares, ~self.phrases.is_counted, LEAST_WEIGHT)
+        table = add_tables(draft.table, self._table(self.phrases.keys, values))
+        has_longer = any(share and view.reads_longer for view, share in zip(self.views, shares, strict=True))
+        return replace(draft, table=table, ngrams=self.phrases.extractor.ngrams if has_longer else 0)
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,6 @@ class PieceViews(_LinearViews):
 
     pieces: Pieces
     counts: Counts
-    jobs: int
 
     @property
     def optional(self) -> Mapping[str, Sequence[int]]:
@@ -118,7 +119,8 @@ class PieceViews(_LinearViews):
     def add_to(self, draft: Draft, shares: Float32Array) -> Draft:
         if not shares.any():
             return draft
-        values = self._pruned(self._blended(shares * np.float32(PIECE_SCALE)), LEAST_WEIGHT * PIECE_SCALE)
+        none = np.zeros(len(self.pieces.keys), bool)
+        values = self._blended(shares * np.float32(PIECE_SCALE), none, LEAST_WEIGHT * PIECE_SCALE)
         words, cut_below = self._common_words(values)
         added = add_tables(words, self._table(self.pieces.keys, values))
         return replace(draft, table=add_tables(draft.table, added), cut_below=cut_below)
@@ -144,9 +146,9 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     extractor, jobs = sample_extractor(fitting), fitting.jobs
     phrases, pieces = Phrases.of(counts, training, extractor, jobs), Pieces.of(counts, training, extractor, jobs)
     matrix = phrases.for_training(training, jobs)
-    calls = [partial(Lesson.of, training, matrix, len(phrases.keys))]
+    calls = [partial(Lesson.of, training, matrix, len(phrases.keys), jobs)]
     if pieces:
-        calls.append(partial(Lesson.of, training, pieces.for_training(training, matrix, jobs), len(pieces.keys)))
+        calls.append(partial(Lesson.of, training, pieces.for_training(training, matrix, jobs), len(pieces.keys), jobs))
     lessons = list(in_order(calls, jobs))
     work = sum(lesson.work for lesson in lessons) + 1
     models = min(max(int(SPARE_WORK / work), 1 + (work < TWO_MODELS_WORK)), training.useful_folds)
@@ -162,10 +164,12 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     parts = [False] if phrases.is_counted.all() else [False, True]
     of_phrases = [_View(learned, reads_longer) for reads_longer in parts for learned in by_lesson[0]]
     scales = matrix.scales if training.scales is None else training.scales * np.float32(VALUE_STEP)
-    views: list[Views] = [PhraseViews(training, matrix._replace(scales=scales), lessons[0].found, of_phrases, phrases)]
+    views: list[Views] = [
+        PhraseViews(training, matrix._replace(scales=scales), lessons[0].found, of_phrases, jobs, phrases)
+    ]
     if pieces:
         own, of_pieces = lessons[1].matrix._replace(scales=scales * np.float32(PIECE_SCALE)), map(_View, by_lesson[1])
-        views.append(PieceViews(training, own, lessons[1].found, list(of_pieces), pieces, counts, jobs))
+        views.append(PieceViews(training, own, lessons[1].found, list(of_pieces), jobs, pieces, counts))
     return views, folds
 
 
@@ -198,3 +202,20 @@ def _sum_rows(
 ) -> None:
     for place in range(len(rows)):
         add_scores(matrix, rows[place], cells, weights, sums[place])
+
+
+@kernel
+def _add_rows(
+    starts: UInt32Array, is_added: BoolArray, weights: Float32Array, share: float, sums: Float32Array
+) -> None:
+    for row in range(len(is_added)):
+        for cell in range(starts[row], starts[row + 1] if is_added[row] else starts[row]):
+            sums[cell] += share * weights[cell]
+
+
+@kernel
+def _prune(cells: Cells, support: Float32Array, least: float, classes: int, values: Float32Array) -> None:
+    for row in range(len(support)):
+        limit = least / np.sqrt(max(support[row], 1))
+        for cell in range(cells.starts[row], cells.starts[row + 1]):
+            values[cell] *= (abs(values[cell]) >= limit) & (cells.classes[cell] < classes)
