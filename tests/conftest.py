@@ -47,6 +47,46 @@ def cli():
     return run
 
 
+@pytest.fixture(scope="session")
+def s3_variables():
+    from benchmarks.harness.s3_server import s3_server
+
+    if not shutil.which("weed"):
+        pytest.skip("install SeaweedFS")
+    with s3_server() as variables:
+        yield variables
+
+
+@pytest.fixture
+def s3(s3_variables, monkeypatch):
+    """A new folder on a real S3 server, which this process and its commands are set up to reach."""
+    from benchmarks.harness.s3_server import BUCKET, client
+
+    for name, value in s3_variables.items():
+        monkeypatch.setenv(name, value)
+    return S3Folder(client(s3_variables), f"{BUCKET}/{os.urandom(4).hex()}")
+
+
+class S3Folder:
+    def __init__(self, client, path):
+        self.client, self.path, self.url = client, path, f"s3://{path}"
+
+    def write(self, name, content):
+        with self.client.open_output_stream(f"{self.path}/{name}", compression=None) as file:
+            file.write(content)
+        return f"{self.url}/{name}"
+
+    def read(self, name):
+        with self.client.open_input_file(f"{self.path}/{name}") as file:
+            return file.read()
+
+    def names(self):
+        from pyarrow.fs import FileSelector
+
+        found = self.client.get_file_info(FileSelector(self.path, allow_not_found=True, recursive=True))
+        return sorted(entry.path.removeprefix(f"{self.path}/") for entry in found if entry.is_file)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """A real headless Chromium, found on the PATH."""

@@ -82,7 +82,7 @@ def test_an_empty_file_and_an_earlier_output_are_replaced(folder, command):
     assert [run([*command.split(), "-o", "out"]) for _ in range(2)] == [0, 0]
 
 
-@pytest.mark.parametrize("url", ["oss://bucket/x", "s3a://bucket/x.tsv", "hdfs:/x"])
+@pytest.mark.parametrize("url", ["oss://bucket/x", "abfs://box/x.tsv", "hdfs:/x"])
 @pytest.mark.parametrize(
     "command",
     [
@@ -96,7 +96,7 @@ def test_an_empty_file_and_an_earlier_output_are_replaced(folder, command):
 def test_a_url_that_cannot_be_written_is_refused(folder, capsys, command, url):
     before = set(folder.iterdir())
     assert run([*command.split(), url]) == 2
-    assert "only local paths and hdfs:// URLs" in capsys.readouterr().err
+    assert "only local paths, hdfs:// and s3:// URLs" in capsys.readouterr().err
     assert set(folder.iterdir()) == before
 
 

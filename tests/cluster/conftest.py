@@ -103,6 +103,17 @@ def sogou(cluster, data):
 
 
 @pytest.fixture
+def ticket(cluster):
+    """On a secured cluster, the user is logged in."""
+    keytab = os.environ.get("CLUSTER_KEYTAB")
+    if keytab:
+        subprocess.run(["kinit", "-kt", keytab, "learner"], check=True)
+    yield
+    if keytab:
+        subprocess.run(["kdestroy"], check=True)
+
+
+@pytest.fixture
 def remote(cluster):
     """A new folder on HDFS."""
     return f"hdfs:///tmp/test-{os.urandom(4).hex()}"

@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import json
+import os
 import subprocess
 import sys
 
@@ -175,3 +176,13 @@ except BayesmillError:
 """
     result = subprocess.run([sys.executable, "-c", script, f"{remote}/revised"], capture_output=True, text=True)
     assert result.stdout == "quick 0o600\n", result.stderr
+
+
+def test_a_name_node_without_its_port_and_from_an_included_file(cluster, cli, remote, tmp_path):
+    source = cluster.write(f"{remote}/a.tsv", b"a\tone two\n")
+    (tmp_path / "core-site.xml").write_text(
+        '<configuration xmlns:xi="http://www.w3.org/2001/XInclude">'
+        f'<xi:include href="{cluster.home}/etc/hadoop/core-site.xml"/></configuration>'
+    )
+    inputs = (source.replace("://", f"://{host}") for host in ("", "localhost", "localhost:8020"))
+    assert cli("prepare", *inputs, env=os.environ | {"HADOOP_CONF_DIR": str(tmp_path)}).stdout.count("one two") == 3

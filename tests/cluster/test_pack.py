@@ -3,13 +3,14 @@ import os
 import pickle
 import subprocess
 import tarfile
+import time
 
-from bayesmill.corpus import ReadOptions, line_layout, open_corpus
+from bayesmill.corpus import ReadOptions, line_layout, open_corpus, storage
 from bayesmill.counts import Counts, add_up
 from bayesmill.engines.cluster.counting import Counting
-from bayesmill.engines.cluster.pack import INTERPRETER, code_pack, pack_environment, python_pack
+from bayesmill.engines.cluster.pack import CODE, INTERPRETER, Pack, code_pack, pack_environment, python_pack
 from bayesmill.engines.cluster.precompile import TASK_ENVIRONMENT, precompile
-from bayesmill.engines.cluster.staging import local_cache
+from bayesmill.engines.cluster.staging import local_cache, open_staging
 from bayesmill.engines.cluster.work import Job, unpacked
 from bayesmill.engines.hadoop.inputs import FirstLines
 from bayesmill.engines.hadoop.records import read_records
@@ -50,3 +51,22 @@ def test_a_mapper_needs_only_packs_that_it_cannot_write(data, tmp_path):
     assert b"Kernels compiled,0" in mapper.stderr
     parts = (Counts.from_bytes(unpacked(value)) for _, value in read_records(io.BytesIO(mapper.stdout)))
     assert add_up(parts).to_bytes() == LocalEngine().count(corpus, plan).to_bytes()
+
+
+def test_packs_that_no_job_has_used_for_30_days_are_removed(cluster, remote, tmp_path):
+    (tmp_path / "module.py").touch()
+    used = Pack(CODE, {"module.py": tmp_path / "module.py"})
+    ages = {used.file_name: 31, f"{CODE}-{'a' * 24}.tar.gz": 31, f"{CODE}-{'b' * 24}.tar.gz": 29, "notes": 99}
+    with open_staging(remote) as staging:
+        client, folder = storage.hdfs_client(staging.packs)
+        for name, days in ages.items():
+            cluster.write(f"{staging.packs}/{name}", b"")
+            client.set_times(f"{folder}/{name}", days_ago(99), days_ago(days))
+        modified = client.get_file_info(f"{folder}/{used.file_name}").modification_time
+        staging.keep(used, tmp_path)
+    assert set(ages) - set(cluster.names(staging.packs)) == {f"{CODE}-{'a' * 24}.tar.gz"}
+    assert client.get_file_info(f"{folder}/{used.file_name}").modification_time == modified  # which YARN checks
+
+
+def days_ago(days):
+    return int((time.time() - days * 86400) * 1000)

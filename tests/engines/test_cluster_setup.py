@@ -22,6 +22,7 @@ from bayesmill.errors import BayesmillError
         ({"engine": "hadoop", "define": ("novalue",)}, "-D takes KEY=VALUE"),
         ({"master": "yarn"}, "add --engine spark"),
         ({"engine": "spark", "streaming_jar": "a.jar"}, "add --engine hadoop"),
+        ({"engine": "hadoop", "staging": "s3://bucket/x"}, "--staging must be on HDFS"),
         ({"reducers": 0}, "are for clusters"),
         ({"engine": "hadoop", "staging": "a,b"}, "--staging cannot hold ','"),
     ],

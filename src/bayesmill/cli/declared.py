@@ -47,7 +47,7 @@ class Without(Only):
 FORMATS = "A .tsv, .csv, .jsonl, .parquet or .xlsx file."
 OUTPUT_FLAGS = "--output -o"
 Inputs = Annotated[
-    tuple[str, ...], Argument("INPUT...", "Files, folders, globs, hdfs:// URLs, or - for standard input.")
+    tuple[str, ...], Argument("INPUT...", "Files, folders, globs, hdfs:// or s3:// URLs, or - for standard input.")
 ]
 ModelPath = Annotated[str, Argument("MODEL", "A model file.")]
 ModelOutput = Annotated[str, Option("The model file to write.", "MODEL", OUTPUT_FLAGS)]

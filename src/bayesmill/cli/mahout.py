@@ -34,11 +34,15 @@ def mahout(
 
 
 def _engine(values: dict[str, Any]) -> Any:
-    from bayesmill.corpus.storage import is_remote
+    from bayesmill.corpus.storage import is_remote, is_s3
     from bayesmill.engines.choice import open_engine
 
     if values.get("engine", "local") == "local":
         values = {**values, "define": ()}  # old scripts pass properties that only a cluster needs
-    elif "model" in values and is_remote(values["input"]) and not is_remote(values["output"]):
-        raise BayesmillError("on a cluster, testnb's tasks write the scores: give -o an hdfs:// URL")
+    elif "model" in values:
+        source, output = values["input"], values["output"]
+        if (is_s3(output) and not is_s3(source)) or (is_remote(source) and not is_remote(output)):
+            raise BayesmillError(
+                "on a cluster, testnb's tasks write the scores: give -o an hdfs:// URL, or s3:// if the input is there"
+            )
     return open_engine(pick_options(EngineOptions, values))

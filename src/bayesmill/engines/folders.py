@@ -28,7 +28,9 @@ def folder_aside(output: str, *, within: bool = False) -> Iterator[str]:
         storage.make_folder(workshop)
         storage.copy_access(target, workshop)
         yield new
-        if within:
+        if storage.is_s3(target):
+            _publish_objects(new, target, within)
+        elif within:
             for name in sorted(dict(storage.children(new)), key=SUCCESS.__eq__):
                 _swap(f"{new}/{name}", f"{target}/{name}", f"{old}-{name}")
         else:
@@ -40,6 +42,31 @@ def folder_aside(output: str, *, within: bool = False) -> Iterator[str]:
     finally:
         if storage.status(workshop) and (storage.status(target) or not storage.status(old)):  # never the only copy
             storage.remove(workshop)
+
+
+def mark_complete(folder: str) -> None:
+    with storage.write_aside(f"{folder}/{SUCCESS}"):
+        pass
+
+
+def _publish_objects(new: str, target: str, within: bool) -> None:
+    """S3 renames nothing, so objects are copied one by one. The old `_SUCCESS` goes first, and the new comes last."""
+    from bayesmill.corpus.storage import s3
+
+    def copy(url: str) -> None:
+        s3.copy(new + url.removeprefix(target), url)
+
+    def urls(names: set[str]) -> list[str]:
+        return [f"{target}/{name}" for name in sorted(names)]
+
+    with storage.explained(target, "write"):
+        fresh = set(s3.files_below(new))
+        entries = {name.partition("/")[0] for name in fresh}
+        old = {name for name in s3.files_below(target) if not within or name.partition("/")[0] in entries}
+        marks = {name for name in fresh | old if posixpath.basename(name) == SUCCESS}
+        steps = (s3.remove, old & marks), (copy, fresh - marks), (s3.remove, old - fresh - marks), (copy, fresh & marks)
+        for step, names in steps:
+            list(storage.for_each(step, urls(names)))
 
 
 def _swap(new: str, target: str, old: str) -> None:

@@ -29,6 +29,8 @@ class EngineOptions:
                 raise BayesmillError(f"-D takes KEY=VALUE, not {definition!r}")
         if marks := set(self.staging) & set(",*?[]{}\\#"):
             raise BayesmillError(f"--staging cannot hold {min(marks)!r}, which Hadoop would misread: rename the folder")
+        if "://" in self.staging and not self.staging.startswith(("hdfs://", "viewfs://")):
+            raise BayesmillError("--staging must be on HDFS, where a folder can be kept private: give an hdfs:// URL")
         if self.master and self.engine != "spark":
             raise BayesmillError("--master is for Spark: add --engine spark")
         if self.streaming_jar and self.engine != "hadoop":

@@ -24,10 +24,16 @@ def is_folder(path: str) -> bool:
 
 def place_in(folder: str, path: str) -> str | None:
     """The way from a folder down to a path: "." to itself, and None to what lies outside. Neither need exist."""
-    outer, inner = (Path(storage.hdfs_client(p)[1] if storage.is_remote(p) else plain_path(p)) for p in (folder, path))
-    if storage.is_remote(folder) == storage.is_remote(path) and inner.resolve().is_relative_to(outer.resolve()):
+    (outer_store, outer), (inner_store, inner) = map(_located, (folder, path))
+    if outer_store == inner_store and inner.resolve().is_relative_to(outer.resolve()):
         return inner.resolve().relative_to(outer.resolve()).as_posix()
     return None
+
+
+def _located(path: str) -> tuple[str, Path]:
+    if storage.is_s3(path):
+        return "s3", Path("/", path.partition("://")[2])
+    return ("hdfs", Path(storage.split_url(path)[1])) if storage.is_remote(path) else ("local", Path(plain_path(path)))
 
 
 def parts_of(path: str) -> list[str]:

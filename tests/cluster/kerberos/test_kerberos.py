@@ -1,18 +1,6 @@
 """Run inside `scripts/with-cluster --kerberos`. Its jars lack the native library that a secure shuffle needs."""
 
-import os
-import subprocess
-
-import pytest
-
 PLAIN = ("--method", "multinomial")
-
-
-@pytest.fixture
-def ticket(cluster):
-    subprocess.run(["kinit", "-kt", os.environ["CLUSTER_KEYTAB"], "learner"], check=True)
-    yield
-    subprocess.run(["kdestroy"], check=True)
 
 
 def test_without_a_ticket_the_message_says_so(cluster, cli, data, tmp_path):

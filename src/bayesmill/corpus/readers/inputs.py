@@ -113,7 +113,9 @@ def open_corpus(
     """
     if not inputs:
         raise BayesmillError("no input was given: name a file or a folder, or - for standard input")
-    found = [item for given in map(str, inputs) for path in expand(given) for item in _find(path, options, labelled)]
+    paths = [path for given in map(str, inputs) for path in expand(given)]
+    statuses = zip(paths, storage.for_each(storage.status, paths), strict=True)
+    found = [item for path, status in statuses for item in _find(path, status, options, labelled)]
     for output in filter(None, outputs):
         name = Path(output).resolve().name  # documents of other names are too many to look at
         at_risk = (item.path for item in found if isinstance(item, Source) or item.path.endswith(name))
@@ -146,8 +148,7 @@ def expand(given: str) -> list[str]:
     given = given.replace(os.sep, "/")
     if storage.status(given):
         return [given]
-    if "://" in given and not storage.is_remote(given):
-        raise BayesmillError(f"cannot read {given}: only local paths and hdfs:// URLs are supported")
+    storage.check_scheme(given, "read")
     if not (wildcard := _WILDCARD.search(given)):
         raise BayesmillError(f"cannot read {given}: there is no such file or folder; check the path")
     folder = given[: wildcard.start()].rpartition("/")[0]
@@ -155,14 +156,16 @@ def expand(given: str) -> list[str]:
     fixed = set(PurePath(given).parts)
     paths = [path for path in storage.matches(given) if not any(map(is_hidden, set(PurePath(path).parts) - fixed))]
     if "**" in given:  # which matches folders as well as their files
-        paths = [path for path in paths if (status := storage.status(path)) and not status.is_folder]
+        statuses = zip(paths, storage.for_each(storage.status, paths), strict=True)
+        paths = [path for path, status in statuses if status and not status.is_folder]
     if not paths:
         raise BayesmillError(f"no file matches {given}: check the pattern")
     return paths
 
 
-def _find(path: str, options: ReadOptions, labelled: bool) -> Sequence[Source | Document]:
-    status = storage.status(path)
+def _find(
+    path: str, status: storage.Status | None, options: ReadOptions, labelled: bool
+) -> Sequence[Source | Document]:
     if status is None or not status.is_folder:
         if options.format == "folders" and suffix_of(path) not in _ARCHIVES:
             return [Document(path, label_from(Path(path).absolute().parent.name, path) if labelled else "")]
@@ -173,8 +176,9 @@ def _find(path: str, options: ReadOptions, labelled: bool) -> Sequence[Source | 
         raise BayesmillError(f"{path} holds no files: check the path")
 
     if holds_records(folder, files, _start, options, labelled):
-        paths = ("/".join((folder, *parts)) for parts in files)
-        return [Source(path, _size(path), options, labelled) for path in paths]
+        paths = ["/".join((folder, *parts)) for parts in files]
+        sizes = zip(paths, storage.for_each(_size, paths), strict=True)
+        return [Source(path, size, options, labelled) for path, size in sizes]
     return label_documents(folder, files, options, labelled)
 
 

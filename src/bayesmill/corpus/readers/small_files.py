@@ -50,9 +50,11 @@ class SmallFiles:
     def _files(self, joinable: bool) -> Iterator[_File]:
         judged: dict[object, tuple[bytes, LineLayout]] = {}
         shared: dict[object, LineLayout] = {}
+        paths = [source.path for source in self.sources]
+        contents = storage.for_each(lambda path: storage.read_start(path, RECORD_LIMIT), paths)
         for source in self.sources:
             with reading(source.path):
-                content = storage.read_start(source.path, RECORD_LIMIT)
+                content = next(contents)
                 first_line = content[: content.find(b"\n")]
                 width = first_line.count(b"\t") + first_line.count(b"\x01")
                 key = source.path.rpartition("/")[0], _first_field(content), width, source.suffix, source.label

@@ -1,23 +1,23 @@
 """Local paths and URLs: listing, opening and writing them."""
 
 from bayesmill.corpus.storage.files import (
-    Status,
-    check_scheme,
     children,
     explained,
+    for_each,
     hdfs_client,
-    is_remote,
     make_folder,
     matches,
     open_file,
     read_start,
     remove,
     rename,
-    shown,
     status,
+    version,
 )
 from bayesmill.corpus.storage.protection import protect_inputs, protect_other_files
+from bayesmill.corpus.storage.remote import Status
 from bayesmill.corpus.storage.replacement import copy_access, write_aside
+from bayesmill.corpus.storage.urls import check_scheme, is_hdfs, is_remote, is_s3, shown, split_url
 
 __all__ = [
     "Status",
@@ -25,8 +25,11 @@ __all__ = [
     "children",
     "copy_access",
     "explained",
+    "for_each",
     "hdfs_client",
+    "is_hdfs",
     "is_remote",
+    "is_s3",
     "make_folder",
     "matches",
     "open_file",
@@ -36,6 +39,8 @@ __all__ = [
     "remove",
     "rename",
     "shown",
+    "split_url",
     "status",
+    "version",
     "write_aside",
 ]

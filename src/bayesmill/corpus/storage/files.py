@@ -1,44 +1,42 @@
-"""List, open and move paths: local ones, `-` for standard input, and `hdfs://` URLs."""
+"""List, open and move paths: local ones, `-` for standard input, and URLs of HDFS and S3."""
 
 import glob
 import io
 import os
-import re
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
+from bayesmill.corpus.storage.remote import BUFFER_BYTES, RangeFile, RemoteFileSystem, Status
+from bayesmill.corpus.storage.urls import check_scheme, is_hdfs, is_remote, is_s3, shown
 from bayesmill.errors import BayesmillError, is_closed_output
+from bayesmill.threads import in_order
 
-HDFS_URL = re.compile(r"((?:hdfs|viewfs)://[^/]*)(.*)", re.DOTALL)
-_ANY_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # Path leaves one slash of two; one letter is a Windows drive
+T = TypeVar("T")
+
+_REQUESTS_AT_ONCE = 16
 _INVALID_NAME = 123  # Windows' error for a name that no file can have, such as a glob
-BUFFER_BYTES = 1 << 16
 
 
-class Status(NamedTuple):
-    is_folder: bool
-    size: int | None  # None for what can be read only once: standard input, a pipe
+def remote(url: str) -> RemoteFileSystem:
+    if is_s3(url):
+        from bayesmill.corpus.storage import s3
+
+        return s3
+    from bayesmill.corpus.storage import hdfs
+
+    return hdfs
 
 
-def is_remote(path: str) -> bool:
-    return HDFS_URL.match(path) is not None
-
-
-def check_scheme(output: str) -> None:
-    """The local file system would take any other URL for the name of a folder."""
-    if _ANY_URL.match(output) and not is_remote(output):
-        raise BayesmillError(
-            f"cannot write {output}: only local paths and hdfs:// URLs are supported; write a local path, and copy that"
-        )
-
-
-def shown(path: str, action: str = "read") -> str:
-    """The path as messages name it."""
-    return f"standard {'input' if action == 'read' else 'output'}" if path == "-" else path
+def for_each(function: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+    """The function's result for each path, in order. Small remote files cost round trips, so many are under way."""
+    if paths and is_remote(paths[0]):
+        return in_order((partial(function, path) for path in paths), _REQUESTS_AT_ONCE)
+    return map(function, paths)
 
 
 @contextmanager
@@ -53,8 +51,8 @@ def explained(path: str, action: str = "read") -> Iterator[None]:
         if (path, action) == ("-", "write") and is_closed_output(error):
             raise BrokenPipeError from None
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0] or type(error).__name__
-        if is_remote(path) and re.search("kerberos|gssapi|sasl", reason, re.IGNORECASE):
-            reason += "; the cluster wants a Kerberos ticket: run kinit"
+        if is_remote(path) and (advice := remote(path).advice(reason)):
+            reason = f"{reason.rstrip('.')}; {advice}"
         raise BayesmillError(f"cannot {action} {shown(path, action)}: {reason}") from None
 
 
@@ -64,9 +62,7 @@ def status(path: str) -> Status | None:
         return Status(False, None)
     with explained(path), suppress(FileNotFoundError, NotADirectoryError):
         if is_remote(path):
-            client, inner = hdfs_client(path)
-            found = client.get_file_info(inner)
-            return Status(found.isdir, found.length)
+            return remote(path).status(path)
         try:
             found = os.stat(path)  # noqa: PTH116 (making a Path takes longer than the call)
         except OSError as error:
@@ -77,33 +73,38 @@ def status(path: str) -> Status | None:
     return None
 
 
+def version(path: str) -> object:
+    """Differs once the file has been replaced. None if there is no file."""
+    with suppress(FileNotFoundError):
+        if is_remote(path):
+            return remote(path).version(path)
+        found = Path(path).stat()
+        return found.st_mtime_ns, found.st_size, found.st_ino
+    return None
+
+
 def children(folder: str) -> list[tuple[str, bool]]:
     """Each name in a folder, sorted, and whether it is a folder. Sizes would cost a system call for each."""
     with explained(folder):
         if is_remote(folder):
-            client, inner = hdfs_client(folder)
-            return sorted((found.path.rpartition("/")[2], found.isdir) for found in client.list_status(inner))
+            return sorted(remote(folder).children(folder))
         with os.scandir(folder) as entries:
             return sorted([(entry.name, entry.is_dir()) for entry in entries])
 
 
 def matches(pattern: str) -> list[str]:
     """The paths that a glob matches, sorted."""
-    if url := HDFS_URL.match(pattern):
+    if is_remote(pattern):
         with explained(pattern):
-            client, inner = hdfs_client(pattern)
-            return sorted(url[1] + found.path for found in client.glob_status(inner))
+            return sorted(remote(pattern).matches(pattern))
     paths = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
     return sorted(path.replace(os.sep, "/") for path in paths)
 
 
-def open_file(path: str) -> BinaryIO:
-    """Open for reading. Use it within `explained`."""
+def open_file(path: str, prefetch: range = range(0)) -> BinaryIO:
+    """Open for reading. Use it within `explained`. A remote file gets the bytes of `prefetch` in one request."""
     if is_remote(path):
-        from bayesmill.corpus.storage.hdfs import HdfsFile
-
-        client, inner = hdfs_client(path)
-        return cast(BinaryIO, io.BufferedReader(HdfsFile(client.read(inner)), BUFFER_BYTES))
+        return cast(BinaryIO, io.BufferedReader(RangeFile(*remote(path).ranges(path), prefetch), BUFFER_BYTES))
     return open(0 if path == "-" else path, "rb", BUFFER_BYTES, closefd=path != "-")
 
 
@@ -128,8 +129,7 @@ def make_folder(path: str) -> None:
     check_scheme(path)
     with explained(path, "create"):
         if is_remote(path):
-            client, inner = hdfs_client(path)
-            client.mkdirs(inner, create_parent=True)
+            remote(path).make_folder(path)
         else:
             Path(path).mkdir(parents=True, exist_ok=True)
 
@@ -138,8 +138,7 @@ def remove(path: str) -> None:
     """A file, or a folder with all that it holds."""
     with explained(path, "remove"):
         if is_remote(path):
-            client, inner = hdfs_client(path)
-            client.delete(inner, recursive=True)
+            remote(path).remove(path)
         elif Path(path).is_dir() and not Path(path).is_symlink():
             shutil.rmtree(path)
         else:
@@ -147,8 +146,9 @@ def remove(path: str) -> None:
 
 
 def rename(path: str, target: str) -> None:
+    """Not for S3, which has no such thing."""
     with explained(target, "write"):
-        if is_remote(path):
+        if is_hdfs(path):
             client, inner = hdfs_client(path)
             client.rename(inner, hdfs_client(target)[1])
         else:
@@ -157,7 +157,6 @@ def rename(path: str, target: str) -> None:
 
 def hdfs_client(url: str) -> tuple[Any, str]:
     """The client for a URL, and the path within its file system."""
-    from bayesmill.corpus.storage.hdfs import client_of
+    from bayesmill.corpus.storage.hdfs import locate
 
-    cluster, path = HDFS_URL.findall(url)[0]
-    return client_of(cluster), path or "/"
+    return locate(url)

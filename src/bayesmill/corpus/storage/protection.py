@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from bayesmill.corpus.storage.files import HDFS_URL, check_scheme, explained, is_remote, open_file, status
+from bayesmill.corpus.storage.files import explained, open_file, status
+from bayesmill.corpus.storage.urls import check_scheme, is_remote, is_s3, split_url
 from bayesmill.errors import BayesmillError
 
 _OPENING_BYTES = 4096
@@ -45,8 +46,9 @@ def protect_inputs(output: str | None, inputs: Iterable[str]) -> None:
 
 
 def _identity(path: str) -> object:
-    if url := HDFS_URL.match(path):  # a cluster goes by several names, so only the path counts
-        return posixpath.normpath(url[2] or "/")
+    if is_remote(path):  # a cluster goes by several names, so there only the path counts
+        file_system, inner = split_url(path)
+        return file_system.partition("://")[2] if is_s3(path) else None, posixpath.normpath(inner)
     with suppress(OSError):
         found = os.fstat(0) if path == "-" else Path(path).stat()
         return found.st_dev, found.st_ino
@@ -54,6 +56,7 @@ def _identity(path: str) -> object:
 
 
 def _folders_above(path: str) -> list[str]:
-    if url := HDFS_URL.match(path):
-        return [f"{url[1]}{folder}" for folder in PurePosixPath(url[2]).parents]
+    if is_remote(path):
+        file_system, inner = split_url(path)
+        return [f"{file_system}{folder}" for folder in PurePosixPath(inner).parents]
     return [] if path == "-" else [str(folder) for folder in Path(path).resolve().parents]

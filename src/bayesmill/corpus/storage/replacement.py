@@ -1,19 +1,20 @@
 """Outputs are written aside, and renamed into place once they are complete."""
 
-import io
 import os
 import posixpath
 import shutil
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
-from bayesmill.corpus.storage.files import BUFFER_BYTES, check_scheme, explained, hdfs_client, is_remote, remove, status
-from bayesmill.errors import BayesmillError, import_extra
+from bayesmill.corpus.storage.files import explained, hdfs_client, remote, remove, status, version
+from bayesmill.corpus.storage.remote import hidden_name
+from bayesmill.corpus.storage.urls import check_scheme, is_remote, is_s3
+from bayesmill.errors import BayesmillError
 
 _OWNER_ONLY = 0o600
 _PAUSES = 0.01, 0.03, 0.1, 0.3, 1.0, 2.0  # seconds
@@ -37,8 +38,12 @@ def write_aside(path: str | os.PathLike[str], revising: bool = False, private: b
             with open(1 if path == "-" else path, "ab", closefd=path != "-") as file:  # a device cannot be replaced
                 yield file
         else:
-            with (_aside_on_hdfs if is_remote(path) else _aside_on_disk)(path, revising, private) as file:
+            turn = _still_at(version(path), path) if revising else nullcontext()
+            with (remote(path).aside if is_remote(path) else _aside_on_disk)(path, private, turn) as file:
                 yield file
+                if revising and not is_remote(path):
+                    file.flush()
+                    os.fsync(file.fileno())
 
 
 def copy_access(old: str | Path, new: str | Path) -> None:
@@ -52,21 +57,17 @@ def copy_access(old: str | Path, new: str | Path) -> None:
 
 
 @contextmanager
-def _aside_on_disk(path: str, revising: bool, private: bool) -> Iterator[BinaryIO]:
+def _aside_on_disk(path: str, private: bool, turn: AbstractContextManager[None]) -> Iterator[BinaryIO]:
     target = Path(path).resolve()  # a symbolic link is written through, and stays a link
     if not target.parent.is_dir():
         raise BayesmillError(f"cannot write {path}: there is no folder {Path(path).parent}; create it first")
     if target.exists() and not os.access(target, os.W_OK):
         raise BayesmillError(f"cannot write {path}: it is read-only")
-    aside = target.with_name(_hidden_name(os.urandom(6).hex()))
-    turn = _still_at(_version(path), path) if revising else nullcontext()
+    aside = target.with_name(hidden_name())
     try:
         with open(aside, "xb", opener=partial(os.open, mode=_OWNER_ONLY if private else 0o666)) as file:
             copy_access(target, aside)
             yield file
-            if revising:
-                file.flush()
-                os.fsync(file.fileno())
         with turn:
             _replace(aside, target)
     finally:
@@ -88,50 +89,20 @@ def _replace(aside: Path, target: Path) -> None:
 
 
 @contextmanager
-def _aside_on_hdfs(url: str, revising: bool, private: bool) -> Iterator[BinaryIO]:
-    from bayesmill.corpus.storage.hdfs import HdfsFile
-
-    client, target = hdfs_client(url)
-    options = import_extra("hdfs_native", "hadoop").WriteOptions(permission=_OWNER_ONLY) if private else None
-    aside = f"{target.rpartition('/')[0]}/{_hidden_name(os.urandom(6).hex())}"
-    turn = _still_at(_version(url), url) if revising else nullcontext()
-    try:
-        with io.BufferedWriter(HdfsFile(client.create(aside, options)), BUFFER_BYTES) as file:
-            with suppress(OSError, RuntimeError):  # as in copy_access
-                old = client.get_file_info(target)
-                client.set_permission(aside, old.permission)
-                client.set_owner(aside, None, old.group)
-                client.set_owner(aside, old.owner, None)
-            yield cast(BinaryIO, file)
-        with turn:
-            client.rename(aside, target, overwrite=True)
-    except BaseException:
-        with suppress(OSError, RuntimeError):
-            client.delete(aside)
-        raise
-
-
-def _version(path: str) -> tuple[int, ...]:
-    """Differs once the file has been replaced."""
-    with suppress(FileNotFoundError):
-        if is_remote(path):
-            client, inner = hdfs_client(path)
-            remote = client.get_file_info(inner)
-            return remote.modification_time, remote.length
-        local = Path(path).stat()
-        return local.st_mtime_ns, local.st_size, local.st_ino
-    return ()
+def _still_at(seen: object, path: str) -> Iterator[None]:
+    """Lets one process replace this version of the file. On S3 that is only checked: PyArrow offers no lock there."""
+    refusal = f"another command has changed {path} meanwhile, so this one wrote nothing: run it again"
+    with nullcontext() if is_s3(path) else _lock(seen, path, refusal):
+        if version(path) != seen:
+            raise BayesmillError(refusal)
+        yield
 
 
 @contextmanager
-def _still_at(version: tuple[int, ...], path: str) -> Iterator[None]:
-    """Lets one process replace this version of the file. Every file system can create a file exclusively.
-
-    The lock is held only for the rename, and is named after the version, so a killed process hardly ever leaves one.
-    """
+def _lock(seen: object, path: str, refusal: str) -> Iterator[None]:
+    """It is held only for the rename, and is named after the version, so a killed process hardly ever leaves one."""
     folder, name = posixpath.split(path if is_remote(path) else Path(path).resolve().as_posix())
-    lock = posixpath.join(folder, _hidden_name(f"lock-{zlib.crc32(ascii((name, version)).encode()):08x}"))
-    refusal = f"another command has changed {path} meanwhile, so this one wrote nothing: run it again"
+    lock = posixpath.join(folder, hidden_name(f"lock-{zlib.crc32(ascii((name, seen)).encode()):08x}"))
     try:
         if is_remote(lock):
             client, inner = hdfs_client(lock)
@@ -141,12 +112,6 @@ def _still_at(version: tuple[int, ...], path: str) -> Iterator[None]:
     except (FileExistsError, RuntimeError):  # the second is what HDFS's client makes of a file still being created
         raise BayesmillError(f"{refusal} (if no other is running, delete {lock} first)") from None
     try:
-        if _version(path) != version:
-            raise BayesmillError(refusal)
         yield
     finally:
         remove(lock)
-
-
-def _hidden_name(mark: str) -> str:
-    return f".bayesmill-{mark}.tmp"

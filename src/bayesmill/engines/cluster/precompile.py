@@ -26,6 +26,7 @@ TASK_ENVIRONMENT = {
     "NUMBA_CPU_NAME": GENERIC_CPU,  # it names no architecture, since with --cluster-python the nodes' may not be ours
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "2",  # YARN limits virtual memory too
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own reserves a gigabyte of it
 }
 SAMPLE_BYTES = 1 << 20  # enough to make a table of counts grow, which takes a kernel too
 _QUIET_SECONDS = 5

@@ -10,13 +10,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow
 
-from bayesmill.corpus import TsvWriter
+from bayesmill.corpus import TsvWriter, write_aside
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.strings import as_lines, repeated
 from bayesmill.corpus.writers.slices import in_slices
@@ -165,17 +165,36 @@ class Writing:
 
 
 @dataclass(frozen=True)
+class Uploading:
+    """Part files that tasks write themselves, so the cluster needs no connector for S3. All attempts write the same."""
+
+    lines: Writing
+    folder: str
+
+    def map(self, batches: Iterable[Batch], task: Task) -> Iterator[Record]:
+        with write_aside(f"{self.folder}/part-{task.number:05}") as file:
+            file.writelines(lines for _, lines in self.lines.map(batches, task))
+        yield from ()
+
+
+@dataclass(frozen=True)
 class Job:
+    """Its `environment` may hold keys. Others can read a job's properties, so it must never become one."""
+
     work: Work
     reducers: int = 0  # of counts
     part_folder: str | None = None  # where the cluster is to write the records of `Writing`
+    name_services: Sequence[str] = ()  # whose files tasks use: with Kerberos, each must give the job a token
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)  # to add to a task's own
 
     @property
     def ordered(self) -> bool:
-        """Whether the results are read in the corpus's order."""
-        return isinstance(self.work, Gathering) or (isinstance(self.work, Summarising) and self.work.ordered)
+        """Whether tasks must know their place in the corpus's order."""
+        return isinstance(self.work, Gathering | Uploading) or (
+            isinstance(self.work, Summarising) and self.work.ordered
+        )
 
     @property
     def located(self) -> bool:
-        """Part files have no order, so a record's number would not name it."""
-        return self.part_folder is not None
+        """In part files, a task cannot know a record's number to name it by."""
+        return self.part_folder is not None or isinstance(self.work, Uploading)

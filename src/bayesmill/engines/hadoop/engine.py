@@ -1,11 +1,13 @@
 """`--engine hadoop`: one Hadoop Streaming job for each verb."""
 
+import json
 import os
 import pickle
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -49,6 +51,7 @@ _SHOWN_COUNTERS = (
     "Reduce shuffle bytes",
     "Bytes Written",
     "Peak Map Physical memory (bytes)",
+    "Peak Map Virtual memory (bytes)",
     "Peak Reduce Physical memory (bytes)",
     RECORDS,
     SKIPPED_ROWS,
@@ -83,7 +86,9 @@ class HadoopEngine(ClusterEngine):
             properties = {
                 "mapreduce.job.name": f"bayesmill {type(job.work).__name__.lower()}",
                 "mapreduce.framework.name": "yarn",  # the default runs everything here, and says nothing of it
+                "mapreduce.job.hdfs-servers": ",".join(f"{name}/" for name in (staging.folder, *job.name_services)),
                 "bayesmill.staging": staging.folder,
+                "bayesmill.has.environment": bool(job.environment),
                 **settings.resource_properties(self.options),
                 **settings.input_properties([source.path for source in fed], corpus.size or 0, size),
                 **settings.output_properties(job),
@@ -125,6 +130,9 @@ def _stage_job(job: Job, layouts: Mapping[str, LineLayout], tasks: Sequence[Sequ
     storage.make_folder(error_folder(staging))
     files = {f"{manifests}/{task}": manifest(task, shards) for task, shards in enumerate(tasks)}
     size = sum(layout.source.size or 0 for layout in layouts.values()) + sum(s.size for task in tasks for s in task)
+    if job.environment:  # nodes keep their copies of the job's file, so keys stay on HDFS, and go with the job
+        files[f"{staging}/{settings.ENVIRONMENT_FILE}"] = json.dumps(job.environment).encode()
+        job = replace(job, environment={})
     files[f"{staging}/job"] = pickle.dumps((job, layouts, manifests, size), pickle.HIGHEST_PROTOCOL)
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(_write, files, files.values()))

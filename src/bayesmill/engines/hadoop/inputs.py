@@ -41,7 +41,7 @@ def line_files(corpus: Corpus, task_bytes: int) -> dict[str, LineLayout]:
 
 
 def _hadoop_reads(source: Source) -> bool:
-    return storage.is_remote(source.path) and not _MISREAD.search(source.path)
+    return storage.is_hdfs(source.path) and not _MISREAD.search(source.path)
 
 
 def _inner_path(url: str) -> str:

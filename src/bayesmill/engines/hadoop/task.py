@@ -2,6 +2,7 @@
 
 import fcntl
 import gc
+import json
 import os
 import pickle
 import sys
@@ -20,7 +21,7 @@ from bayesmill.engines.cluster.work import COMPILED, Task, tallied
 from bayesmill.engines.hadoop.failures import TASK_FAILED, error_folder
 from bayesmill.engines.hadoop.inputs import open_split
 from bayesmill.engines.hadoop.records import read_records, write_records
-from bayesmill.engines.hadoop.settings import JOB_FILE
+from bayesmill.engines.hadoop.settings import ENVIRONMENT_FILE, JOB_FILE
 from bayesmill.errors import BayesmillError
 
 _HEARTBEAT_SECONDS = 30
@@ -52,6 +53,9 @@ def main() -> int:
 
 def _map(output: BinaryIO, counters: Counter[str]) -> None:
     job, layouts, manifests, job_size = pickle.loads(Path(JOB_FILE).read_bytes())
+    if _property("bayesmill.has.environment") == "True":
+        with storage.open_file(f"{_property('bayesmill.staging')}/{ENVIRONMENT_FILE}") as file:
+            os.environ.update(json.load(file))
     with suppress(OSError):  # a longer pipe wakes the JVM less often
         fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     url = _property("mapreduce.map.input.file")
@@ -66,7 +70,7 @@ def _map(output: BinaryIO, counters: Counter[str]) -> None:
 
 def _property(name: str) -> str:
     """Streaming puts each of the job's properties in the environment. We read them whatever the node's locale."""
-    return os.environb[name.replace(".", "_").encode()].decode(errors="replace")
+    return os.environb.get(name.replace(".", "_").encode(), b"").decode(errors="replace")
 
 
 def _beat() -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,7 @@ from typing import Any
 from pyspark.accumulators import AddingAccumulatorParam
 
 from bayesmill.corpus import Corpus, Shard, storage
-from bayesmill.corpus.storage.name_nodes import default_file_system
+from bayesmill.corpus.storage.hadoop_site import default_file_system
 from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import TASK_BYTES, grouped, is_remote, paths_of, reachable_shards, read_all
 from bayesmill.engines.cluster.outputs import download
@@ -88,6 +89,7 @@ def _run_task(
     shipped: Any, counters: Any, from_pack: bool, job_size: int, task: tuple[int, list[Shard]]
 ) -> Iterator[Record]:
     job, tally = unpacked_once(shipped.value), Counter[str]()
+    os.environ.update(job.environment)
     number, shards = task
     batches = tallied(read_all(shards, job.located), tally)
     for key, value in job.work.map(batches, Task.of(number, _size(shards), job_size, tally)):

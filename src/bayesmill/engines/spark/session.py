@@ -57,6 +57,9 @@ class Session:
             context.pythonExec = sys.executable
             context.environment["OPENBLAS_NUM_THREADS"] = "1"
             return context
+        if job.name_services and staging:  # with Kerberos, Spark gets tokens for these as it starts
+            names = (staging.folder, *(name for name in job.name_services if not name.endswith("//")))
+            self._conf.setIfMissing("spark.kerberos.access.hadoopFileSystems", ",".join(quote(n, ":/") for n in names))
         code = code_pack(precompile(job, shards))
         context, folder = self._start(staging), code.file_name.partition(".")[0]
         if folder not in self._code_packs:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bayesmill.corpus import storage
-from bayesmill.engines.folders import SUCCESS, folder_aside
+from bayesmill.engines.folders import folder_aside
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.paths import is_folder, plain_path
 
@@ -39,11 +39,6 @@ def output_folder(path: str, overwrite: bool, claims: tuple[str, ...], inputs: I
 def names_in(folder: str) -> list[str]:
     """None, if it does not exist."""
     return [name for name, _ in storage.children(folder)] if is_folder(folder) else []
-
-
-def mark_complete(folder: str) -> None:
-    with storage.write_aside(f"{folder}/{SUCCESS}"):
-        pass
 
 
 def _can_move(folder: str) -> bool:

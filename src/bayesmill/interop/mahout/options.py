@@ -19,7 +19,7 @@ LONGEST_NGRAM = 8
 
 @dataclass(frozen=True)
 class Step:
-    input: str = option("", "The input: a local path or an hdfs:// URL.", flag="-i --input")
+    input: str = option("", "The input: a local path, or an hdfs:// or s3:// URL.", flag="-i --input")
     overwrite: bool = option(False, "Replace all that the output folder holds.", flag="-ow --overwrite")
     mahout_version: str = option("0.13.0", "The Mahout whose results and files to match.", choices=VERSIONS)
     temp_dir: str = option("temp", "Where trainnb puts the label index when -li is not given.", flag="--tempDir")

@@ -12,12 +12,13 @@ from bayesmill.corpus.records.batch import Strings, Vectors
 from bayesmill.corpus.sequence_files.writables import DOUBLE, INT, LONG, TEXT, Writables
 from bayesmill.corpus.sequence_files.writer import SequenceFileWriter
 from bayesmill.counts import CountPlan, Counts, count_batches
+from bayesmill.engines.folders import mark_complete
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Norm, Vocabulary, Weighting, batch_runs, projected
 from bayesmill.features.weighting import normalise
 from bayesmill.interop.mahout.dictionary import Dictionary, choose_terms
 from bayesmill.interop.mahout.documents import STRING_TUPLE, TokenisedShard, tokenise
-from bayesmill.interop.mahout.folders import mark_complete, output_folder
+from bayesmill.interop.mahout.folders import output_folder
 from bayesmill.interop.mahout.options import Seq2Sparse
 from bayesmill.interop.mahout.records import write_records, write_table
 from bayesmill.interop.mahout.vectors import VECTOR, keep_entries, sparse_vectors

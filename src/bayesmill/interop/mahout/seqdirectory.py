@@ -5,24 +5,21 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.sequence_files.codecs import MOST_BYTES
 from bayesmill.corpus.sequence_files.reader import WINDOW_BYTES
 from bayesmill.corpus.sequence_files.writables import TEXT, Writables
-from bayesmill.engines.folders import SUCCESS, WORKSHOP_PREFIX
+from bayesmill.engines.folders import SUCCESS, WORKSHOP_PREFIX, mark_complete
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import mark_complete, names_in, output_folder
+from bayesmill.interop.mahout.folders import names_in, output_folder
 from bayesmill.interop.mahout.options import SeqDirectory
 from bayesmill.interop.mahout.records import write_records
 from bayesmill.interop.paths import HIDDEN, is_folder, name_of, no_files_at, place_in, plain_path
 from bayesmill.progress import note, progress
-from bayesmill.threads import in_order
 
 DEEPEST = 32
-REMOTE_READERS = 8  # a small file on HDFS costs round trips, not work
 LONGEST_FILE = MOST_BYTES // 4  # so that its record is within the limit, however decoding makes it grow
 _OWN_OUTPUT = re.compile(rf"\.?(chunk-\d+|part-m-\d+|{SUCCESS})(\.crc)?")
 
@@ -70,11 +67,8 @@ def _windows(files: list[tuple[str, str]], options: SeqDirectory) -> Iterator[tu
     keys, texts, undecodable = [], [], []
     number = in_window = in_chunk = 0
     charset, sequential = codecs.lookup(options.charset).name, options.method == "sequential"
-    jobs = REMOTE_READERS if storage.is_remote(options.input) else 1
     with progress("Reading", len(files)) as advance:
-        for (path, key), content in zip(
-            files, in_order((partial(_read, path) for path, _ in files), jobs), strict=True
-        ):
+        for (path, key), content in zip(files, storage.for_each(_read, [path for path, _ in files]), strict=True):
             text, is_exact = _as_utf8(content, charset)
             keys.append((options.key_prefix or "") + key)
             texts.append(_with_line_feeds(text) if sequential else text)

@@ -9,8 +9,9 @@ import numpy as np
 
 from bayesmill.corpus import storage
 from bayesmill.corpus.sequence_files.reader import MAGIC, open_sequence_file
+from bayesmill.engines.folders import mark_complete
 from bayesmill.errors import BayesmillError
-from bayesmill.interop.mahout.folders import mark_complete, output_folder
+from bayesmill.interop.mahout.folders import output_folder
 from bayesmill.interop.mahout.options import Split
 from bayesmill.interop.mahout.records import read_records, write_records
 from bayesmill.interop.paths import name_of, parts_of, place_in

@@ -8,11 +8,12 @@ from bayesmill.corpus import storage
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.sequence_files.writables import TEXT, Writables
 from bayesmill.engines.base import Engine
+from bayesmill.engines.folders import mark_complete
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.label_metrics import LabelMetrics
 from bayesmill.evaluation.sparse import SparseRows
 from bayesmill.interop.mahout.classifier import method_for, vector_model
-from bayesmill.interop.mahout.folders import mark_complete, output_folder
+from bayesmill.interop.mahout.folders import output_folder
 from bayesmill.interop.mahout.model_file import model_path, read_index, read_model
 from bayesmill.interop.mahout.options import TestNb
 from bayesmill.interop.mahout.records import read_records, write_records

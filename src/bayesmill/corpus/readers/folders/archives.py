@@ -79,7 +79,7 @@ class Archive:
             if self.source.observer:
                 describe(name, documents, labelled, self.source.observer)
             for shard in group(documents, lambda path: members[path].size, options, labelled):
-                yield from shard.read(content_of)
+                yield from shard.read(map(content_of, shard.paths))
 
 
 def zip_shards(source: Source) -> Sequence[Shard]:

@@ -34,20 +34,21 @@ class Documents:
     size: int  # estimated
 
     def batches(self, located: bool = False) -> Iterator[Batch]:
-        return self.read(lambda path: storage.read_start(path, RECORD_LIMIT + 1))
+        return self.read(storage.for_each(lambda path: storage.read_start(path, RECORD_LIMIT + 1), self.paths))
 
-    def read(self, content_of: Callable[[str], bytes]) -> Iterator[Batch]:
+    def read(self, files: Iterator[bytes]) -> Iterator[Batch]:
+        """`files` gives the content of each path."""
         first = 0
         while first < len(self.paths):
             contents, held = [], 0
             try:
-                for path in self.paths[first:]:
-                    contents.append(content_of(path))
-                    held += len(contents[-1])
+                for content in files:
+                    contents.append(content)
+                    held += len(content)
                     if held >= BATCH_BYTES:
                         break
             except (OSError, RuntimeError):
-                with storage.explained(path):
+                with storage.explained(self.paths[first + len(contents)]):
                     raise
             rows = slice(first, first + len(contents))
             labels = None if self.labels is None else self._labels(Coded.of(self.labels[rows]))

@@ -86,7 +86,7 @@ def holds_records(
 
 def refuse_table_around(folder: str) -> None:
     """A partition of a versioned table, or its files named by a glob, are no safer to read than all of it."""
-    while PARTITION.fullmatch(folder.rpartition("/")[2]) or folder.endswith("/data"):
+    while PARTITION.fullmatch(folder.rpartition("/")[2]) or re.search("(?<!:/)/data$", folder):
         folder = folder.rpartition("/")[0]
     for name in ("_delta_log", ".hoodie", "metadata"):
         if (status := storage.status(path := f"{folder or '.'}/{name}")) and status.is_folder:

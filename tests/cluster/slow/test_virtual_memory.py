@@ -1,0 +1,45 @@
+"""YARN kills a task whose processes stay above 2.1 times its memory in address space. Short tasks end unseen."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+
+import pytest
+
+LIMIT = 2.1 * (1024 << 20)
+
+
+@pytest.mark.parametrize("store", ["hdfs", "s3"])
+def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data, remote, local_model, tmp_path, store):
+    path = data / "corpora/sogou/train.tsv"
+    source = (
+        s3.write("a.tsv", path.read_bytes()) if store == "s3" else cluster.write(f"{remote}/a.tsv", path.read_bytes())
+    )
+    options = ("--ngrams", 3, "--method", "multinomial")
+    jars = (cluster.home / "share/hadoop/common/lib").resolve()
+    # Without this cluster's own options for the JVM, which make it smaller than a real one.
+    tuning = ("-D", f"mapreduce.admin.map.child.java.opts=-cp '{jars}/*':$CLASSPATH")
+    tuning += ("-D", "mapreduce.map.speculative=false", "-D", "mapreduce.map.maxattempts=1", "--task-memory", 1024)
+    command = cluster.start("train", source, "-o", tmp_path / "model", *options, "--engine", "hadoop", *tuning)
+    split = "manifests/0" if store == "s3" else "a.tsv"
+    pid, _ = cluster.await_mapper(command, lambda task: task["mapreduce_map_input_file"].endswith(split))
+
+    # Pauses stretch its work over more than a minute on a quick machine too.
+    started = time.monotonic()
+    with suppress(ProcessLookupError):
+        while True:
+            time.sleep(0.1)
+            os.kill(pid, signal.SIGSTOP)
+            time.sleep(4 if time.monotonic() - started < 60 else 0)
+            os.kill(pid, signal.SIGCONT)
+    lived = time.monotonic() - started
+    _, said = command.communicate()
+
+    assert command.returncode == 0, said
+    assert lived > 60
+    assert (tmp_path / "model").read_bytes() == local_model(path, *options).read_bytes()
+    counters = cluster.counters(said)
+    print(f"{lived:.0f} s", counters)
+    assert counters["Map output records"] > 2 * 16
+    assert counters["Peak Map Virtual memory (bytes)"] < LIMIT
