@@ -43,8 +43,8 @@ def requests(monkeypatch):
     """The length of each range that is asked for."""
     lengths, ranges = [], store.ranges
 
-    def watched(url):
-        size, fetch = ranges(url)
+    def watched(url, known):
+        size, fetch = ranges(url, known)
         return size, lambda offset, length: lengths.append(length) or fetch(offset, length)
 
     monkeypatch.setattr(store, "ranges", watched)

@@ -15,11 +15,12 @@ from bayesmill.corpus.storage.files import (
     version,
 )
 from bayesmill.corpus.storage.protection import protect_inputs, protect_other_files
-from bayesmill.corpus.storage.remote import Status
+from bayesmill.corpus.storage.remote import BUFFER_BYTES, Status
 from bayesmill.corpus.storage.replacement import copy_access, write_aside
 from bayesmill.corpus.storage.urls import check_scheme, is_hdfs, is_remote, is_s3, shown, split_url
 
 __all__ = [
+    "BUFFER_BYTES",
     "Status",
     "check_scheme",
     "children",

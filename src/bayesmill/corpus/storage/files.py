@@ -101,10 +101,13 @@ def matches(pattern: str) -> list[str]:
     return sorted(path.replace(os.sep, "/") for path in paths)
 
 
-def open_file(path: str, prefetch: range = range(0)) -> BinaryIO:
-    """Open for reading. Use it within `explained`. A remote file gets the bytes of `prefetch` in one request."""
+def open_file(path: str, prefetch: range = range(0), size: int | None = None) -> BinaryIO:
+    """Open for reading. Use it within `explained`.
+
+    A remote file gets the bytes of `prefetch` in one request, and may be spared another if its `size` is known.
+    """
     if is_remote(path):
-        return cast(BinaryIO, io.BufferedReader(RangeFile(*remote(path).ranges(path), prefetch), BUFFER_BYTES))
+        return cast(BinaryIO, io.BufferedReader(RangeFile(*remote(path).ranges(path, size), prefetch), BUFFER_BYTES))
     return open(0 if path == "-" else path, "rb", BUFFER_BYTES, closefd=path != "-")
 
 

@@ -1,6 +1,7 @@
 """HDFS through hdfs-native."""
 
 import io
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from bayesmill.corpus.storage.name_nodes import client_of
 from bayesmill.corpus.storage.remote import BUFFER_BYTES, Status, hidden_name
 from bayesmill.corpus.storage.urls import split_url
 from bayesmill.errors import import_extra
+
+_NO_KEY = "with Kerberos, tasks cannot open files in an encryption zone: use --engine local, or copy them out of it"
 
 
 def locate(url: str) -> tuple[Any, str]:
@@ -41,7 +44,7 @@ def matches(pattern: str) -> list[str]:
     return [split_url(pattern)[0] + found.path for found in client.glob_status(path)]
 
 
-def ranges(url: str) -> tuple[int, Callable[[int, int], bytes]]:
+def ranges(url: str, size: int | None) -> tuple[int, Callable[[int, int], bytes]]:
     client, path = locate(url)
     file = client.read(path)
     return file.size, file.read_range
@@ -79,6 +82,8 @@ def remove(url: str) -> None:
 
 
 def advice(reason: str) -> str | None:
+    if "HADOOP_TOKEN_FILE_LOCATION" in os.environ:  # a task has tokens and no ticket, and only the key server wants one
+        return _NO_KEY if re.search("(?i)kerberos|gssapi|spnego|kms", reason) else None
     return "the cluster wants a Kerberos ticket: run kinit" if re.search("(?i)kerberos|gssapi|sasl", reason) else None
 
 

@@ -26,8 +26,8 @@ class RemoteFileSystem(Protocol):
 
     def matches(self, pattern: str) -> list[str]: ...
 
-    def ranges(self, url: str) -> tuple[int, Callable[[int, int], bytes]]:
-        """A file's size, and a function from an offset and a length to those bytes."""
+    def ranges(self, url: str, size: int | None) -> tuple[int, Callable[[int, int], bytes]]:
+        """A file's size, and a function from an offset and a length to those bytes. `size` is as last seen."""
 
     def aside(self, url: str, private: bool, turn: AbstractContextManager[None]) -> AbstractContextManager[BinaryIO]:
         """A file that replaces `url` if the block succeeds. It does so within `turn`."""

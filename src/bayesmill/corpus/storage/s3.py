@@ -58,10 +58,10 @@ def matches(pattern: str) -> list[str]:
     return list(set(_matches(bucket, path.strip("/").split("/"))))
 
 
-def ranges(url: str) -> tuple[int, Callable[[int, int], bytes]]:
+def ranges(url: str, size: int | None) -> tuple[int, Callable[[int, int], bytes]]:
     client, path = _locate(url)
     try:
-        file = client.open_input_file(path)
+        file = client.open_input_file(path) if size is None else _opened(url, size, id(client))
     except FileNotFoundError:
         raise FileNotFoundError("there is no such object") from None
     return file.size(), lambda offset, length: file.read_at(length, offset)
@@ -126,6 +126,13 @@ def _client(bucket: str, **options: Any) -> Any:
     return pyarrow.fs.S3FileSystem(
         **options, retry_strategy=retries, connect_timeout=_CONNECT_SECONDS, allow_delayed_open=True
     )
+
+
+@functools.lru_cache(maxsize=16)
+def _opened(url: str, size: int, client_id: int) -> Any:
+    """Opening asks for the size and for nothing else, so a file's shards share that request."""
+    client, path = _locate(url)
+    return client.open_input_file(path)
 
 
 def _info(url: str) -> Any:

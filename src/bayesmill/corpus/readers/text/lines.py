@@ -52,8 +52,8 @@ class LineRange:
 
     def batches(self, located: bool = False) -> Iterator[Batch]:
         source = self.layout.source
-        likely = range(max(self.start - 1, 0), self.end + HEAD_BYTES)  # the last line runs on
-        with storage.explained(source.path), storage.open_file(source.path, likely) as file:
+        likely = range(max(self.start - 1, 0), self.end + storage.BUFFER_BYTES)  # the last line runs on
+        with storage.explained(source.path), storage.open_file(source.path, likely, source.size) as file:
             offset = max(self.start, self.layout.start)
             if offset > self.layout.start:  # the line that is under way belongs to the range before
                 file.seek(offset - 1)
