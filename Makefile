@@ -4,7 +4,7 @@ BIN := .venv/bin
 ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-bounds test-cluster lint benchmark clean
+.PHONY: demo test test-bounds test-cluster test-cluster-slow lint benchmark clean
 
 demo: .venv/base
 	$(BIN)/bayesmill demo
@@ -16,12 +16,17 @@ test: .venv/with-test
 test-bounds: .venv/with-test
 	NUMBA_BOUNDSCHECK=1 $(ACTIVE) pytest $(wildcard $(addprefix tests/,corpus text features counts methods model))
 
-# Needs Linux, Java 17, Maven, iproute2 and kinit. The cluster has no network, so Mahout is fetched first.
+# Needs Linux, Java 17, Maven, iproute2, kinit and weed. The cluster has no network, so Mahout is fetched first.
 test-cluster: .venv/with-test .venv/with-spark
 	scripts/mahout/run 0.13.0
 	scripts/mahout/run 0.9
-	$(ACTIVE) scripts/with-cluster pytest tests/cluster --ignore tests/cluster/kerberos
+	$(ACTIVE) scripts/with-cluster pytest tests/cluster --ignore tests/cluster/kerberos --ignore tests/cluster/slow
 	$(ACTIVE) scripts/with-cluster --kerberos pytest tests/cluster/kerberos
+
+# Failover, a second name service, an encryption zone, and mappers that live for a minute. CI has no time for them.
+test-cluster-slow: .venv/with-test .venv/with-spark
+	$(ACTIVE) scripts/with-cluster --federated pytest tests/cluster/slow
+	$(ACTIVE) scripts/with-cluster --federated --kerberos pytest tests/cluster/slow/test_federation.py
 
 lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff check
