@@ -104,11 +104,17 @@ def test_a_failure_leaves_the_old_object(s3, tmp_path):
     assert (s3.names(), s3.read("out")) == (["out"], b"old")
 
 
-@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_kill_during_the_upload_leaves_no_partial_object(s3, stop):
     size, url = 120 << 20, s3.write("out", b"old")
-    script = f"from bayesmill.corpus import write_aside\nwith write_aside({url!r}) as file: file.write(bytes({size}))"
-    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as writer:
+    script = f"""
+from bayesmill.corpus import write_aside
+with write_aside({url!r}) as file:
+    file.write(bytes({size}))
+    print(flush=True)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+        writer.stdout.readline()
         before = server_bytes()
         while server_bytes() < before + (20 << 20):
             assert writer.poll() is None

@@ -47,7 +47,12 @@ def _document(path: Path) -> Any:
     from xml import sax
     from xml.dom import minidom
 
+    class Beside(sax.handler.EntityResolver):
+        def resolveEntity(self, public: str | None, system: str) -> str:
+            return str(_referred(path, system))
+
     parser = sax.make_parser()
+    parser.setEntityResolver(Beside())
     parser.setFeature(sax.handler.feature_external_ges, True)
     try:
         return minidom.parse(str(path), parser)
@@ -62,7 +67,7 @@ def _entries(parent: Any, files: tuple[Path, ...]) -> Iterator[dict[str, str]]:
             fields = {field.localName: _text(field) for field in _elements(element)}
             yield dict(element.attributes.items()) | fields
         elif (element.namespaceURI, element.localName) == (_XINCLUDE, "include"):
-            path = files[-1].parent / re.sub("^file:(//)?", "", element.getAttribute("href"))
+            path = _referred(files[-1], element.getAttribute("href"))
             if path.is_file() and len(files) < _MOST_NESTED:
                 yield from _entries(_document(path), (*files, path))
             elif _elements(element):  # its fallback
@@ -71,6 +76,10 @@ def _entries(parent: Any, files: tuple[Path, ...]) -> Iterator[dict[str, str]]:
                 raise BayesmillError(f"{files[-1]} includes {path}, which is missing or includes itself")
         else:
             yield from _entries(element, files)
+
+
+def _referred(site: Path, reference: str) -> Path:
+    return site.parent / re.sub("^file:(//)?", "", reference)
 
 
 def _elements(parent: Any) -> list[Any]:
