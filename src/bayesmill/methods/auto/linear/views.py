@@ -26,7 +26,7 @@ from bayesmill.methods.weights import WeightTable, commonness_of
 from bayesmill.threads import in_order, slices
 
 # For phrases, and then for pieces.
-ONE_LABEL = (Steps(1.0, 0.01), formulas.OF_PHRASES), (Steps(1.5, 0.01), formulas.OF_PIECES)
+ONE_LABEL = (Steps(0.8, 0.01), formulas.OF_PHRASES), (Steps(2.5, 0.01), formulas.OF_PIECES)
 SEVERAL_LABELS = (Steps(0.6, 0.3, 4), formulas.OF_PHRASES_BY_LABEL), (Steps(0.6, 0.3, 4), formulas.OF_PIECES_BY_LABEL)
 LEAST_WEIGHT = 0.4  # of a cell, times the root of its feature's documents
 SPARE_WORK = 4e8  # cells that the regressions may read for each fold to have a model of its own
