@@ -25,19 +25,20 @@ def serving(tmp_path_factory):
     """The real command on a free loopback port. On leaving, it must stop cleanly and leave no file behind."""
 
     @contextmanager
-    def serve(model, *options, key=""):
+    def serve(model, *options, key="", status=0, **popen):
         scratch = tmp_path_factory.mktemp("scratch")
         command = [sys.executable, "-m", "bayesmill", "serve", str(model), "--port", "0", *options]
         environment = {**os.environ, "BAYESMILL_API_KEY": key, "TMPDIR": str(scratch)}
-        with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", env=environment) as process:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", env=environment, **popen) as process:
             try:
                 url = next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
                 with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                    client.get("/healthz")
                     yield SimpleNamespace(url=url, client=client, process=process, scratch=scratch)
             finally:
                 process.terminate()
             assert "Traceback" not in process.stderr.read()
-        assert process.returncode == 0
+        assert process.returncode == status
         assert not list(scratch.glob("bayesmill-*"))
 
     return serve

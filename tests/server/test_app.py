@@ -73,7 +73,7 @@ def test_an_explanation_adds_up_and_marks_the_text(server):
 def test_health_and_openapi(server):
     assert server.client.get("/healthz").json() == {"status": "ok", "version": 1}
     schema = server.client.get("/openapi.json").json()
-    assert set(schema["paths"]) == {"/predict", "/explain", "/healthz"}
+    assert set(schema["paths"]) == {"/predict", "/explain", "/model", "/healthz", "/metrics"}
     assert {"text", "texts"} < set(schema["components"]["schemas"]["PredictRequest"]["properties"])
 
 
@@ -95,6 +95,8 @@ BAD_BODIES = {
     "cut short": b'{"text": "a',
     "no input": b"{}",
     "both inputs": b'{"text": "a", "texts": ["b"]}',
+    "a text and a row": b'{"text": "a", "row": {}}',
+    "a row for a model with no columns": b'{"row": {"text": "a"}}',
     "misspelt": b'{"text": "a", "topk": 2}',
     "not an object": b'["a"]',
     "null": b'{"text": null}',

@@ -1,11 +1,11 @@
 import asyncio
-from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from bayesmill.model.file import load_model
 from bayesmill.server.app import create_app
+from bayesmill.server.metrics import Metrics
+from bayesmill.server.snapshots import Publisher, Subscriber
 
 
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:8000", "127.0.0.1:1", "[::1]:8000"])
@@ -19,9 +19,10 @@ def test_a_foreign_host_header_is_refused(server, host):
     assert server.client.get("/", headers={"host": host}).status_code == 403
 
 
-def test_beyond_loopback_any_host_is_answered_but_only_with_the_key(demo_model):
-    served = SimpleNamespace(model=load_model(str(demo_model)), version=1)
-    transport = httpx.ASGITransport(create_app(served, loopback=False, key="sesame"))  # in this process, with no socket
+def test_beyond_loopback_any_host_is_answered_but_only_with_the_key(demo_model, tmp_path):
+    Publisher(demo_model, tmp_path)
+    app = create_app(Subscriber(tmp_path, "demo.model"), Metrics(tmp_path), loopback=False, key="sesame")
+    transport = httpx.ASGITransport(app)  # in this process, with no socket
 
     def ask(method, route, header=""):
         request = httpx.Request(
@@ -29,8 +30,8 @@ def test_beyond_loopback_any_host_is_answered_but_only_with_the_key(demo_model):
         )
         return asyncio.run(httpx.AsyncClient(transport=transport).send(request))
 
-    for route in "/predict", "/explain":
+    for method, route in ("POST", "/predict"), ("POST", "/explain"), ("GET", "/model"), ("GET", "/metrics"):
         for header, status in ("", 401), ("Bearer sesam", 401), ("Basic sesame", 401), ("Bearer sesame", 200):
-            assert ask("POST", route, header).status_code == status
+            assert ask(method, route, header).status_code == status
     assert ask("GET", "/healthz").status_code == 200
     assert ask("GET", "/openapi.json").json()["paths"]["/predict"]["post"]["security"] == [{"HTTPBearer": []}]

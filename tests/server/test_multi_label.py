@@ -7,6 +7,7 @@ from bayesmill import Classifier
 from bayesmill.api.training import train
 from bayesmill.demo import REVIEWS
 from bayesmill.training_options import TrainOptions
+from tests.server.clients import scrape
 
 TEXT = "味道很好，就是价格太贵"
 
@@ -33,6 +34,15 @@ def test_it_answers_with_lists(served):
     assert (why["label"], why["rival"], why["labels"]) == ("配送", None, one["labels"])
     assert why["score"] == classifier.explain(TEXT, label="配送").score
     assert server.client.post("/explain", json={"text": TEXT, "label": "other"}).status_code == 422
+
+
+def test_each_of_a_texts_labels_is_counted(served):
+    client = served[0].client
+    before = scrape(client)
+    client.post("/predict", json={"texts": [TEXT, ""]})
+    added = scrape(client) - before
+    assert added["labels_total", "价格"] == added["labels_total", "口味"] == added["unanswered_texts_total",] == 1
+    assert added["texts_total",] == 2
 
 
 def test_the_page_explains_the_label_that_is_chosen(browser, served):

@@ -2,7 +2,6 @@ import os
 import shutil
 import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,28 +9,12 @@ import httpx
 import psutil
 import pytest
 
-from bayesmill import Classifier
 from bayesmill.api.serving import serve
 from bayesmill.errors import BayesmillError
 from bayesmill.server.options import KEY_VARIABLE, ServeOptions
+from tests.server.clients import label_from, model_saying, wait_until
 
 MOST_REQUESTS = 20_000
-
-
-def model_saying(label, path):
-    Classifier(method="multinomial").fit(["yes", "no"], [label, "other"]).save(path)
-    return path
-
-
-def label_from(client, **headers):
-    return client.post("/predict", json={"text": "yes"}, headers=headers).raise_for_status().json()["label"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_two_workers_share_the_model_and_drop_no_request_across_ten_swaps(serving, tmp_path):
@@ -72,8 +55,11 @@ def test_a_bad_or_missing_file_leaves_the_old_model_serving(serving, tmp_path):
             assert complaint.startswith("Still serving version 1")
             assert str(path) in complaint
             assert label_from(server.client) == "old"
+            assert server.client.get("/healthz").json() == {"status": "stale", "version": 1}
         model_saying("new", path)
-        wait_until(lambda: label_from(server.client) == "new")
+        assert server.process.stderr.readline().startswith("Serving version 2")
+        assert label_from(server.client) == "new"
+        assert server.client.get("/healthz").json() == {"status": "ok", "version": 2}
 
 
 def test_what_cannot_start_says_why(demo_model, monkeypatch, tmp_path):

@@ -1,10 +1,13 @@
 """From a checked request to its answer."""
 
+from starlette.exceptions import HTTPException
+
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.evaluation.highlight import highlight
 from bayesmill.model import Model, explanation
 from bayesmill.model.model import Ranked, is_answered
-from bayesmill.server.options import MAX_TOP_K
+from bayesmill.server.options import MAX_EXPLAINED_CHARACTERS, MAX_TOP_K
+from bayesmill.server.rows import texts_of
 from bayesmill.server.schema import (
     Candidate,
     Explained,
@@ -20,9 +23,11 @@ _FEATURES_LISTED = 100
 
 def predict(model: Model, request: PredictRequest) -> Prediction | MultiLabelPrediction | Predictions:
     least = model.threshold(request.min_probability)
-    if request.text is not None and request.top_k is None and not model.is_multi_label:
-        return _prediction(model, *model.best(request.text), least)
-    batch = Batch(Strings.of((request.texts or []) if request.text is None else [request.text]))
+    text = request.text if request.row is None else texts_of([request.row], model.schema)[0]
+    if text is not None and request.top_k is None and not model.is_multi_label:
+        return _prediction(model, *model.best(text), least)
+    texts = texts_of(request.rows, model.schema) if request.rows else request.texts or []
+    batch = Batch(Strings.of(texts if text is None else [text]))
     predictions: list[Prediction | MultiLabelPrediction]
     if model.is_multi_label:
         lists, shares = model.lists_and_shares(batch, min_probability=request.min_probability)
@@ -36,15 +41,20 @@ def predict(model: Model, request: PredictRequest) -> Prediction | MultiLabelPre
     if ranked and request.top_k:
         for prediction, top in zip(predictions, _candidates(model, ranked), strict=True):
             prediction["top"] = top
-    return {"predictions": predictions} if request.text is None else predictions[0]
+    return {"predictions": predictions} if text is None else predictions[0]
 
 
 def explain(model: Model, request: ExplainRequest) -> Explained:
-    why = explanation.explain(model, request.text, label=request.label)
+    text = (request.text or "") if request.row is None else texts_of([request.row], model.schema)[0]
+    if len(text) > MAX_EXPLAINED_CHARACTERS:
+        raise HTTPException(422, f"body.row: at most {MAX_EXPLAINED_CHARACTERS:,} characters can be explained")
+    if request.label is not None and request.label not in model.labels:
+        raise HTTPException(422, "body.label: the model has no such label")
+    why = explanation.explain(model, text, label=request.label)
     listed = why.contributions[:_FEATURES_LISTED]
-    given = model.label_lists(Batch(Strings.of([request.text]))).labels(model.labels)[0] if model.is_multi_label else []
+    given = model.label_lists(Batch(Strings.of([text]))).labels(model.labels)[0] if model.is_multi_label else []
     top_k = request.top_k if "top_k" in request.model_fields_set else min(max(request.top_k, len(given)), MAX_TOP_K)
-    ranked = model.rank(Batch(Strings.of([request.text])), top_k)
+    ranked = model.rank(Batch(Strings.of([text])), top_k)
     answer: Explained = {
         "label": why.label,
         "probability": why.probability,
@@ -54,7 +64,7 @@ def explain(model: Model, request: ExplainRequest) -> Explained:
         "score": why.score,
         "baseline": why.baseline,
         "contributions": [{"feature": part.feature, "weight": part.weight} for part in listed],
-        "pieces": [{"text": text, "weight": weight} for text, weight in highlight(request.text, why.contributions)],
+        "pieces": [{"text": text, "weight": weight} for text, weight in highlight(text, why.contributions)],
     }
     if threshold := model.threshold():
         answer["answered"] = ranked.answered(threshold).item()

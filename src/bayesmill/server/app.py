@@ -3,18 +3,21 @@
 import json
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from datetime import UTC, datetime
 from importlib import metadata, resources
 from typing import Any, Protocol
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 from pydantic_core import to_json
+from starlette.exceptions import HTTPException
 
-from bayesmill.model import Model
 from bayesmill.server import answers
+from bayesmill.server.metrics import CONTENT_TYPE, Metrics
 from bayesmill.server.middleware import Middleware
 from bayesmill.server.schema import (
     Explained,
@@ -25,7 +28,9 @@ from bayesmill.server.schema import (
     Predictions,
     PredictRequest,
     Refusal,
+    ServedModel,
 )
+from bayesmill.server.snapshots import Snapshot
 
 _FEW_TEXTS = 32  # more would hold up the event loop, so they go to a thread
 _PREDICTED = Prediction | MultiLabelPrediction | Predictions
@@ -40,12 +45,15 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 class Served(Protocol):
     """Whatever holds the current model."""
 
-    model: Model
-    version: int
+    name: str
+    snapshot: Snapshot
+
+    def is_stale(self) -> bool: ...
 
 
 def create_app(
     served: Served,
+    metrics: Metrics,
     *,
     loopback: bool = True,
     key: str | None = None,
@@ -59,31 +67,53 @@ def create_app(
     secured = [Depends(HTTPBearer(auto_error=False))] if key else []  # for OpenAPI: the middleware checks it
 
     @app.post("/predict", response_model=_PREDICTED, responses=_REFUSALS, dependencies=secured)
-    def predict(request: PredictRequest) -> Response:
+    async def predict(request: PredictRequest) -> Response:
         """The likeliest label of one text, or of each of several. A multi-label model gives lists of labels."""
-        return Response(to_json(answers.predict(served.model, request)), media_type="application/json")
+        answer = await run_in_threadpool(answers.predict, served.snapshot.model, request)
+        metrics.count_predictions(answer)
+        return Response(to_json(answer), media_type="application/json")
 
     @app.post("/explain", responses=_REFUSALS, dependencies=secured)
     def explain(request: ExplainRequest) -> Explained:
         """A prediction, with the features that spoke for it and against it."""
-        model = served.model
-        if request.label is not None and request.label not in model.labels:
-            raise HTTPException(422, "body.label: the model has no such label")
-        return answers.explain(model, request)
+        snapshot = served.snapshot
+        return {**answers.explain(snapshot.model, request), "version": snapshot.version}
 
     @app.get("/healthz")
     async def healthz() -> Health:
         """Answers once a model is loaded."""
-        return {"status": "ok", "version": served.version}
+        return {"status": "stale" if served.is_stale() else "ok", "version": served.snapshot.version}
+
+    @app.get("/model", dependencies=secured)
+    async def model() -> ServedModel:
+        """The model that is being served."""
+        snapshot = served.snapshot
+        return {
+            "status": "stale" if served.is_stale() else "ok",
+            "version": snapshot.version,
+            "name": served.name,
+            "modified": datetime.fromtimestamp(snapshot.modified, UTC),
+            "label_count": len(snapshot.model.labels),
+            "text_columns": list(snapshot.model.schema.text_columns),
+        }
+
+    @app.get("/metrics", response_class=PlainTextResponse, dependencies=secured)
+    def prometheus() -> Response:
+        """The counts of all workers, in Prometheus's text format."""
+        return Response(metrics.exposition(served.snapshot.version, served.is_stale()), media_type=CONTENT_TYPE)
 
     def predict_few(body: bytes) -> bytes | None:
         try:
             request = PredictRequest.model_validate_json(body)
-        except ValidationError:
+            if len(request.texts or request.rows or ()) > _FEW_TEXTS:
+                return None
+            answer = answers.predict(served.snapshot.model, request)
+        except (ValidationError, HTTPException):
             return None  # the route says what is wrong
-        return to_json(answers.predict(served.model, request)) if len(request.texts or ()) <= _FEW_TEXTS else None
+        metrics.count_predictions(answer)
+        return to_json(answer)
 
-    return Middleware(app, predict_few, loopback=loopback, key=key)
+    return Middleware(app, predict_few, metrics, loopback=loopback, key=key)
 
 
 def _add_page(app: FastAPI) -> None:

@@ -1,9 +1,10 @@
-"""What every request passes first: the checks on its host, key and size, and a shortcut for the commonest request."""
+"""What every request passes first: checks on its host, key and size, its count, and a shortcut for the commonest."""
 
 import hmac
 import ipaddress
 from collections.abc import Callable
 from functools import lru_cache
+from time import perf_counter
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
@@ -11,9 +12,11 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bayesmill.server.options import KEY_VARIABLE, MAX_BODY_BYTES
+from bayesmill.server.metrics import Metrics
+from bayesmill.server.options import KEY_VARIABLE, MAX_BODY_BYTES, MAX_UPLOADING_BYTES
 
 _JSON = (b"content-type", b"application/json")
+_PRIVATE = "/model", "/metrics"  # the other routes that GET reaches reveal nothing about the model
 _SHORTCUT_BYTES = 1 << 15  # more would hold up the event loop, so it goes to a thread
 
 
@@ -39,36 +42,51 @@ class Middleware:
     """
 
     def __init__(
-        self, app: ASGIApp, shortcut: Callable[[bytes], bytes | None], *, loopback: bool, key: str | None
+        self,
+        app: ASGIApp,
+        shortcut: Callable[[bytes], bytes | None],
+        metrics: Metrics,
+        *,
+        loopback: bool,
+        key: str | None,
     ) -> None:
-        self._app, self._shortcut, self._loopback = app, shortcut, loopback
+        self._app, self._shortcut, self.metrics, self._loopback = app, shortcut, metrics, loopback
         self._key = key.encode() if key else None
+        self._uploading_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers = dict(scope["headers"])
+        started, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
+        is_post = scope["method"] == "POST"
         try:
             self._check_host(headers)
-            if scope["method"] != "POST":  # the page, the schema and the health check, which reveal nothing
-                return await self._app(scope, receive, send)
-            self._check_key(headers)
-            body = await _read_body(headers, receive)
+            if is_post or path in _PRIVATE:
+                self._check_key(headers)
+            body = await self._read_body(headers, receive) if is_post else b""
         except HTTPException as refusal:
-            return await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
-                scope, receive, send
-            )
+            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            return await response(scope, receive, self._counting(send, path, started))
         except ClientDisconnect:
             return None
 
-        if scope["path"] == "/predict" and len(body) <= _SHORTCUT_BYTES and (answer := self._shortcut(body)):
+        if path == "/predict" and len(body) <= _SHORTCUT_BYTES and (answer := self._shortcut(body)):
+            self.metrics.count_request(path, 200, perf_counter() - started)
             length = (b"content-length", b"%d" % len(answer))
             await send({"type": "http.response.start", "status": 200, "headers": [_JSON, length]})
             return await send({"type": "http.response.body", "body": answer})
 
         # Every body is JSON, whatever `curl -d` calls it.
         scope = {**scope, "headers": [*(pair for pair in scope["headers"] if pair[0] != _JSON[0]), _JSON]}
-        return await self._app(scope, _replaying(body, receive), send)
+        return await self._app(scope, _replaying(body, receive), self._counting(send, path, started))
+
+    def _counting(self, send: Send, path: str, started: float) -> Send:
+        async def count_and_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                self.metrics.count_request(path, message["status"], perf_counter() - started)
+            await send(message)
+
+        return count_and_send
 
     def _check_host(self, headers: dict[bytes, bytes]) -> None:
         """A web page can point a name of its own at 127.0.0.1, but then the Host header carries that name."""
@@ -83,19 +101,24 @@ class Middleware:
             detail = f"send the server's {KEY_VARIABLE} in the header `Authorization: Bearer KEY`"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
-
-async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
-    chunks, size = [], 0
-    declared = int(headers.get(b"content-length", 0))  # the HTTP parser has checked it; a chunked body has none
-    while max(declared, size) <= MAX_BODY_BYTES:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if not message.get("more_body") and size <= MAX_BODY_BYTES:
-            return b"".join(chunks)
-    raise HTTPException(413, f"a request may hold at most {MAX_BODY_BYTES:,} bytes: send fewer texts at a time")
+    async def _read_body(self, headers: dict[bytes, bytes], receive: Receive) -> bytes:
+        chunks, size = [], 0
+        declared = int(headers.get(b"content-length", 0))  # the HTTP parser has checked it; a chunked body has none
+        try:
+            while max(declared, size) <= MAX_BODY_BYTES:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                chunks.append(chunk := message.get("body", b""))
+                size += len(chunk)
+                self._uploading_bytes += len(chunk)
+                if not message.get("more_body") and size <= MAX_BODY_BYTES:
+                    return b"".join(chunks)
+                if size > _SHORTCUT_BYTES and self._uploading_bytes > MAX_UPLOADING_BYTES:
+                    raise HTTPException(503, "the server is receiving too many large requests: try again")
+        finally:
+            self._uploading_bytes -= size
+        raise HTTPException(413, f"a request may hold at most {MAX_BODY_BYTES:,} bytes: send fewer texts at a time")
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -5,19 +5,34 @@ copies each new state of the file into a private folder, checks the copy and giv
 the highest number, so all share the same pages.
 """
 
+import math
+import os
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from bayesmill.corpus.storage import explained
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.file import load_model
-from bayesmill.progress import note
+from bayesmill.server.reports import Reporter, log, read_reports
 
 _POLL_SECONDS = 0.1
+_RETRY_SECONDS = 1.0
+
+
+class Snapshot(NamedTuple):
+    model: Model
+    version: int
+    modified: float  # when the user's file was written
+
+
+class _BadModelError(BayesmillError):
+    """The fault is in the file, so trying again is of no use."""
 
 
 class Publisher:
@@ -28,19 +43,28 @@ class Publisher:
         self._version = 0
         self._state = self._look()
         self._publish()
+        self._announced, self._retry_at = self._version, math.inf
+        self._reporter = Reporter(folder, "publisher", self._version)
 
     def refresh(self) -> None:
         state = self._look()
-        if state == self._state:
-            return
-        self._state = state
+        if state != self._state or time.monotonic() >= self._retry_at:
+            self._state, self._retry_at = state, math.inf
+            self._try_to_publish()
+        if self._announced < self._version and {each.version for each in read_reports(self._folder)} == {self._version}:
+            self._announced = self._version
+            log(f"Serving version {self._version} of {self._path}")
+
+    def _try_to_publish(self) -> None:
         try:
             self._publish()
-        except BayesmillError as error:
-            if self._look() == state:  # else it is still being written, and will be tried again
-                note(f"Still serving version {self._version}: {error}")
+        except Exception as error:  # whatever it is, following the file must go on
+            if not isinstance(error, _BadModelError):
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+            if self._look() == self._state:  # else it is still being written, and will be tried again
+                self._reporter.report(self._version, _reason(error))
         else:
-            note(f"Serving version {self._version} of {self._path}")
+            self._reporter.report(self._version)
 
     def _look(self) -> tuple[int, ...] | None:
         try:
@@ -51,13 +75,18 @@ class Publisher:
 
     def _publish(self) -> None:
         copy = self._folder / "unchecked"
-        with explained(str(self._path)), self._path.open("rb") as source:
-            with explained(str(copy), "write"), copy.open("wb") as target:
-                shutil.copyfileobj(source, target)
+        older = _versions(self._folder)
+        try:
+            with explained(str(self._path)), self._path.open("rb") as source:
+                with explained(str(copy), "write"), copy.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                os.utime(copy, (time.time(), os.fstat(source.fileno()).st_mtime))
             self._check(copy)
             copy.replace(self._folder / f"{self._version + 1}.model")
+        finally:
+            copy.unlink(missing_ok=True)
         self._version += 1
-        for version in _versions(self._folder)[:-2]:  # a worker may be about to open the one before
+        for version in older[:-1]:  # a worker may be about to open the one before
             with suppress(PermissionError):  # Windows, while it is still mapped
                 (self._folder / f"{version}.model").unlink()
 
@@ -66,32 +95,57 @@ class Publisher:
         try:
             load_model(str(copy), mapped=False).classify("")
         except BayesmillError as error:
-            raise BayesmillError(str(error).replace(str(copy), str(self._path))) from None
+            kind = BayesmillError if isinstance(error.__context__, OSError) else _BadModelError
+            raise kind(str(error).replace(str(copy), str(self._path))) from None
 
 
 class Subscriber:
-    """Holds the newest snapshot. A request reads `model` once, and keeps that model until it has answered."""
+    """Holds the newest snapshot. A request reads `snapshot` once, and keeps that model until it has answered."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.version = _versions(folder)[-1]
-        self.model = self._load(self.version)
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self.name = folder, name
+        self.snapshot = self._load(_versions(folder)[-1])
+        self._reporter, self._retry_at = Reporter(folder, "worker", self.snapshot.version), 0.0
 
     def refresh(self) -> None:
-        newest = max(_versions(self._folder), default=0)
-        if newest > self.version:
-            with suppress(BayesmillError):  # already removed for a newer one, which the next look finds
-                self.model = self._load(newest)
-                self.version = newest
+        if time.monotonic() < self._retry_at:
+            return
+        try:
+            self._take_newest()
+        except Exception as error:  # whatever it is, following the file must go on
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            self._reporter.report(self.snapshot.version, _reason(error))
+        else:
+            self._reporter.report(self.snapshot.version)
 
-    def _load(self, version: int) -> Model:
-        model = load_model(str(self._folder / f"{version}.model"))
+    def _take_newest(self) -> None:
+        newest = max(_versions(self._folder), default=0)
+        try:
+            if newest > self.snapshot.version:
+                self.snapshot = self._load(newest)
+        except (BayesmillError, OSError):
+            if newest in _versions(self._folder):  # else it was removed for a newer one, which the next look finds
+                raise
+
+    def is_stale(self) -> bool:
+        """Whether any of the server's processes has failed to take the model file as it now is, or may have."""
+        reports = read_reports(self._folder)
+        return not reports or any(report.is_stale for report in reports)
+
+    def _load(self, version: int) -> Snapshot:
+        path = self._folder / f"{version}.model"
+        model = load_model(str(path))
         model.classify("")  # so that no request waits for a kernel or a dictionary to load
-        return model
+        return Snapshot(model, version, path.stat().st_mtime)
+
+
+def _reason(error: Exception) -> str:
+    return str(error) or type(error).__name__
 
 
 def _versions(folder: Path) -> list[int]:
-    return sorted(int(path.stem) for path in folder.glob("*.model"))
+    with explained(str(folder)):
+        return sorted(int(path.stem) for path in folder.iterdir() if path.suffix == ".model")
 
 
 @contextmanager
