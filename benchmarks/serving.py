@@ -19,9 +19,9 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.harness import Bench
+from benchmarks.released import tree_environments, tree_models
 
 SECONDS, CONNECTIONS, SWAPS = 6, 16, 10
-RELEASE = "2e7414b39d811bcadd06d158bcb1715762bdd4f0"  # version 0.2.0
 SCRIPT = """
 local requests, sent = {}, 0
 function init(arguments)
@@ -84,17 +84,7 @@ def run(bench: Bench) -> None:
 
 def release(bench: Bench) -> None:
     """This server and 0.2.0's take turns. Both serve the model that 0.2.0 trains; then ours serves its own."""
-    archive = bench.scratch / "release.zip"
-    subprocess.run(["git", "archive", "-o", archive, RELEASE, "src"], cwd=Path(__file__).parents[1], check=True)
-    source = bench.cached(f"release-{RELEASE[:7]}", lambda path: shutil.unpack_archive(archive, path)) / "src"
-    old = {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(source.parent / "kernels")}
-    corpus, old_model, new_model = (
-        bench.corpus("thucnews_titles"),
-        bench.scratch / "old.model",
-        bench.scratch / "new.model",
-    )
-    bench.ours("train", corpus, "-o", old_model, repeats=1, environment=old)
-    bench.ours("train", corpus, "-o", new_model, repeats=1)
+    (new_model, old_model), (_, old) = tree_models(bench, "thucnews_titles", "auto"), tree_environments(bench)
     contenders = {"0.2.0": (old_model, old), "now, 0.2.0's model": (old_model, {}), "now": (new_model, {})}
     with ExitStack() as stack:
         servers = [
