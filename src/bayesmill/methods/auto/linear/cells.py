@@ -19,7 +19,7 @@ _FILLED_SUPPORT, _MOST_FILLED = 10, 4_000_000  # documents of a feature; cells i
 _NARROW = 48  # with more classes, rows are whole wide vectors
 _WHOLE_SHARE = 240  # shares are summed as integers, so that the parts' number changes no bit
 _MOST_PARTS = 4  # each takes 16 bytes a feature
-_AHEAD = 12
+_AHEAD, _LONG_ROW = 12, 2 * WIDE
 _LANE_SPEED = 6  # cells of a full row that take as long as one of a sparse row
 _ITEM_COST = 6  # in the same cells
 
@@ -257,3 +257,7 @@ def _prefetch_row(cells: Cells, weights: Float32Array, feature: np.uint32) -> No
     prefetch(weights, start)
     prefetch(weights, stop - 1)
     prefetch(cells.classes, start if stop - start < cells.width else 0)
+    if _LONG_ROW < stop - start < cells.width:  # too short for the processor to notice the stream
+        for cell in range(start + WIDE, stop, WIDE):
+            prefetch(weights, cell)
+            prefetch(cells.classes, cell)

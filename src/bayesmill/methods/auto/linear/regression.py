@@ -9,20 +9,21 @@ their steps are taken. Threads share out the documents and then the features, so
 import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, mix, prefetch
+from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, mix, prefetch
 from bayesmill.kernel.lanes import zeros
-from bayesmill.methods.auto.linear.cells import Cells, Labelled, add_scores, cell_of, prefetch_document, row_of
+from bayesmill.methods.auto.linear.cells import Cells, Labelled, add_scores, prefetch_document, row_of
 from bayesmill.methods.auto.linear.losses import MOST_ERRORS, hinge_errors, softmax_errors
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
 
 _BATCH = 3.0  # times the root of the documents seen: steps shrink as fast, so their sum stays safe to take at once
 _SLOW = 500  # and at most this part of them
 _ABSENT = -1e4  # the score of the padding
-_AHEAD = 8
+_ONE, _AHEAD, _TWICE_AHEAD = np.uint64(1), np.uint64(8), np.uint64(16)
+_QUEUED = 256  # steps
 
 
 class Steps(NamedTuple):
@@ -59,6 +60,22 @@ class _Errors(NamedTuple):
     sizes: Float32Array
 
 
+class _Queue(NamedTuple):
+    """One thread's scratch: the items of a document that are its own, and steps that wait to be taken."""
+
+    items: UInt32Array
+    found: UInt32Array  # for each error, its cell in the row at hand
+    cells: UInt32Array
+    gradients: Float32Array
+    may_start: BoolArray
+
+    @classmethod
+    def of_size(cls, items: int) -> Self:
+        return cls(
+            np.empty(items, np.uint32), *(np.empty(_QUEUED + MOST_ERRORS, kind) for kind in ("u4", "u4", "f4", "?"))
+        )
+
+
 class Regression:
     """Weights that go on learning."""
 
@@ -84,7 +101,7 @@ class Regression:
         most = int(np.diff(bounds).max(initial=0))
         errors = _Errors(np.empty(most, "i4"), np.empty((most, MOST_ERRORS), "i4"), np.empty((most, MOST_ERRORS), "f4"))
         longest = int((problem.matrix.ends - problem.matrix.starts).max(initial=0)) + 1
-        sums, items = [zeros(problem.cells.width) for _ in range(jobs)], np.empty((jobs, longest), np.uint32)
+        sums, queues = [zeros(problem.cells.width) for _ in range(jobs)], [_Queue.of_size(longest) for _ in range(jobs)]
 
         def find(part: int, batch: Int64Array) -> None:
             own = slice(len(batch) * part // jobs, len(batch) * (part + 1) // jobs)
@@ -93,10 +110,10 @@ class Regression:
 
         def step(part: int, batch: Int64Array) -> None:
             first, end = ((len(problem.cells.starts) * own) // jobs for own in (part, part + 1))
-            _take_steps(problem, state, batch, errors, first, end, items[part])
+            _take_steps(problem, state, batch, errors, first, end, queues[part])
 
         if jobs == 1:
-            _learn_batches(problem, state, order, bounds, sums[0], errors, items[0])
+            _learn_batches(problem, state, order, bounds, sums[0], errors, queues[0])
             return
         with ThreadPoolExecutor(jobs - 1) as pool:
             for batch in np.split(order, bounds[1:-1]):
@@ -130,12 +147,12 @@ def _learn_batches(
     bounds: Int64Array,
     sums: Float32Array,
     errors: _Errors,
-    items: UInt32Array,
+    queue: _Queue,
 ) -> None:
     for batch in range(len(bounds) - 1):
         rows = order[bounds[batch] : bounds[batch + 1]]
         _find_errors(problem, state.weights, rows, sums, errors)
-        _take_steps(problem, state, rows, errors, 0, len(problem.cells.starts), items)
+        _take_steps(problem, state, rows, errors, 0, len(problem.cells.starts), queue)
 
 
 @kernel
@@ -163,10 +180,10 @@ def _find_errors(problem: Problem, weights: Float32Array, rows: Int64Array, sums
 
 @kernel
 def _take_steps(
-    problem: Problem, state: State, rows: Int64Array, errors: _Errors, first: int, end: int, items: UInt32Array
+    problem: Problem, state: State, rows: Int64Array, errors: _Errors, first: int, end: int, queue: _Queue
 ) -> None:
-    """For the features from `first` up to `end`."""
-    matrix, cells = problem.matrix, problem.cells
+    """For the features from `first` up to `end`. Steps are queued and then taken, so their trips to memory overlap."""
+    matrix, cells, items, queued = problem.matrix, problem.cells, queue.items, np.uint64(0)
     for place in range(len(rows)):
         if not errors.counts[place]:
             continue
@@ -174,25 +191,49 @@ def _take_steps(
         for item in range(np.uint64(matrix.starts[row]), np.uint64(matrix.ends[row])):
             items[count] = item
             count += np.uint64((matrix.columns[item] >= first) & (matrix.columns[item] < end))
-        scale, truth = matrix.scales[row] * problem.labelled.weights[row], errors.classes[place, 0]
-        for own in range(np.int64(count) + _AHEAD):
-            if own < np.int64(count):
-                start, stop = row_of(cells, matrix.columns[items[own]])
-                prefetch(state.squares, start + truth if stop - start == cells.width else start)
-            if own >= _AHEAD:
-                due = np.uint64(items[own - _AHEAD])
-                _step_row(problem, state, errors, place, matrix.columns[due], np.float32(matrix.values[due]) * scale)
+        scale = matrix.scales[row] * problem.labelled.weights[row]
+        for own in range(count):
+            prefetch(cells.starts, np.int64(matrix.columns[items[min(own + _TWICE_AHEAD, count - _ONE)]]))
+            start, stop = row_of(cells, matrix.columns[items[min(own + _AHEAD, count - _ONE)]])
+            prefetch(cells.classes, (start + stop) >> 1 if stop - start < cells.width else 0)
+            value = np.float32(matrix.values[items[own]]) * scale
+            queued = _queue_row(cells, state, errors, place, matrix.columns[items[own]], value, queue, queued)
+            if queued >= _QUEUED:
+                _step(problem.steps, state, queue, queued)
+                queued = np.uint64(0)
+    _step(problem.steps, state, queue, queued)
 
 
 @inline
-def _step_row(problem: Problem, state: State, errors: _Errors, place: int, feature: np.uint32, value: float) -> None:
-    start, stop = row_of(problem.cells, feature)
-    for error in range(errors.counts[place] if stop > start else 0):
-        found = cell_of(problem.cells, start, stop, errors.classes[place, error])
-        cell = np.uint64(found)
+def _queue_row(
+    cells: Cells, state: State, errors: _Errors, place: int, feature: np.uint32, value: float, queue: _Queue, at: Any
+) -> Any:
+    start, stop = row_of(cells, feature)
+    count, labels, found = np.uint64(errors.counts[place] if stop > start else 0), errors.classes[place], queue.found
+    is_full = stop - start == cells.width
+    for error in range(count):
+        found[error] = start + labels[error] * is_full
+    length = 1 if is_full else stop - start
+    while length > 1:  # all the binary searches in step, so that none waits for another
+        half = np.uint32(length >> 1)
+        for error in range(count):
+            found[error] += half * np.uint32(cells.classes[found[error] + half] <= labels[error])
+        length -= length >> 1
+    for error in range(count):
+        cell, gradient = found[error], errors.sizes[place, error] * value
+        prefetch(state.weights, cell)
+        prefetch(state.squares, cell)
+        queue.cells[at], queue.gradients[at] = cell, gradient
         # A cell of a sparse row may be there for a held-out document alone, so it waits for a document of its class.
-        gradient = errors.sizes[place, error] * value
-        if found >= 0 and (gradient < 0 or stop - start == problem.cells.width or state.squares[cell] > 0):
-            state.squares[cell] += gradient * gradient
-            root = np.sqrt(state.squares[cell] + np.float32(problem.steps.first_squares))
-            state.weights[cell] -= np.float32(problem.steps.rate) * gradient / root
+        queue.may_start[at] = (gradient < 0) | is_full
+        at += np.uint64(is_full or cells.classes[cell] == labels[error])
+    return at
+
+
+@inline
+def _step(steps: Steps, state: State, queue: _Queue, count: np.uint64) -> None:
+    for at in range(count):
+        cell = queue.cells[at]
+        gradient = queue.gradients[at] * np.float32(queue.may_start[at] | (state.squares[cell] > 0))
+        state.squares[cell] = square = state.squares[cell] + gradient * gradient
+        state.weights[cell] -= np.float32(steps.rate) * gradient / np.sqrt(square + np.float32(steps.first_squares))
