@@ -144,7 +144,7 @@ def test_top_labels_and_abstaining(fitted):
     ("arguments", "message"),
     [
         (("ab", ["x", "y"]), "classify"),
-        ((pd.DataFrame({"a": ["x", "y"], "b": ["x", "y"]}), ["x", "y"]), "one column"),
+        ((np.eye(2), ["x", "y"]), "only numbers"),
         ((["a"], ["x", "y"]), "1 texts for 2 labels"),
         ((["a", "b"], ["x"]), "more texts than"),
         ((["a", "b"], ["x", None]), "label 1 is missing"),

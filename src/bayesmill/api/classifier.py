@@ -10,19 +10,22 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bayesmill.api.columns import checked_weights, labelled_batches, text_batches
-from bayesmill.api.embedding import with_sources
+from bayesmill.api.columns import checked_weights, labelled_batches, python_values, text_batches
+from bayesmill.api.embedding import options_of, with_sources
+from bayesmill.api.estimator import Estimator, not_fitted_error
+from bayesmill.api.estimator import NotFittedError as NotFittedError
 from bayesmill.api.label_input import indicator_matrix, label_input, matched_labels
 from bayesmill.api.learner import Learner
 from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.models import explain
+from bayesmill.api.text_input import model_texts, training_texts
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.model import Model, Scored
 from bayesmill.model.explanation import Explanation
-from bayesmill.model.file import load_model, save_model
+from bayesmill.model.file import load_model, model_from_bytes, model_pieces, save_model
 from bayesmill.model.inspection import inspect_model
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.labels import own_labels, typed_labels
@@ -31,18 +34,13 @@ from bayesmill.model.schema import Schema
 from bayesmill.model.training import Recipe, merge_models, skipped_unlabelled
 from bayesmill.options import pick_options
 from bayesmill.threads import core_count, in_order
-from bayesmill.training_options import TrainOptions
 from bayesmill.wording import threshold_sentence
 
 T = TypeVar("T")
 
 
-class NotFittedError(BayesmillError, AttributeError):
-    """Also an AttributeError, so that `hasattr(classifier, "classes_")` works."""
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class Classifier(TrainOptions):
+class Classifier(Estimator):
     """Takes the options of `bayesmill train` as keywords. Any number of threads may predict with one at once.
 
     >>> classifier = Classifier().fit(["央行降息", "国足夺冠"], ["财经", "体育"])
@@ -52,20 +50,21 @@ class Classifier(TrainOptions):
 
     jobs: int | None = None  # threads; by default one a core
 
-    def fit(self, texts: Any, labels: Any = None, sample_weight: Any = None, *, text_column: str = "text") -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, text_column: str = "text") -> Self:
         """Learn from scratch.
 
-        `labels` has one label for each text, or a list for each, or is an indicator matrix. If some text has two, the
-        model is multi-label. For a Spark DataFrame, `labels` names the column.
+        `X` is a column of texts, or a table whose columns are joined; prediction then finds those by name.
+        `y` has one label for each text, or a list for each, or is an indicator matrix. If some text has two, the
+        model is multi-label. For a Spark DataFrame, `y` names the column.
         """
-        if _is_spark_frame(texts):
+        if _is_spark_frame(X):
             from bayesmill.api.spark import learn_frame
 
             recipe = self._recipe("str")
-            self._learner = learn_frame(recipe, texts, text_column, labels or "label", sample_weight, self._threads)
+            self._learner = learn_frame(recipe, X, text_column, y or "label", sample_weight, self._threads)
         else:
-            coded, label_type, schema = label_input(labels)
-            batches = _training_batches(texts, coded, sample_weight)
+            (coded, label_type, schema), (texts, columns) = label_input(y), training_texts(X, y)
+            batches, schema = _training_batches(texts, coded, sample_weight), replace(schema, text_columns=columns)
             self._learner = Learner.of_batches(self._recipe(label_type, schema), batches, self._threads)
             if not self.model_.is_multi_label and (skipped := coded.size - len(coded.codes)):
                 warnings.warn(skipped_unlabelled(skipped), stacklevel=2)
@@ -73,16 +72,26 @@ class Classifier(TrainOptions):
             warnings.warn(threshold_sentence(findings), stacklevel=2)
         return self
 
-    def partial_fit(self, texts: Any, labels: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from more texts, as if all had been given to `fit`. Labels may be new, so `classes` is not needed."""
-        given, is_fitted = label_input(labels), self.__sklearn_is_fitted__()
-        learner = self._learner if is_fitted else Learner.empty(self._recipe(given.type, given.schema), self._threads)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from more texts, as if all had been given to `fit`.
+
+        Labels may be new, unless `classes` lists all that are to come. Those are in `classes_` from then on.
+        """
+        given = label_input(y)
+        declared = None if classes is None or given.schema.label_matrix else label_input(list(python_values(classes)))
+        if self.__sklearn_is_fitted__():
+            learner, texts = self._learner, model_texts(X, self._learner.text_columns)
+        else:
+            texts, columns = training_texts(X, y)
+            recipe = self._recipe((declared or given).type, replace(given.schema, text_columns=columns))
+            learner = Learner.empty(recipe, self._threads)
         coded, label_type, _ = matched_labels(given, *learner.labels)
-        learner.add(_training_batches(texts, coded, sample_weight), label_type)
+        names = None if declared is None else matched_labels(declared, *learner.labels).coded.names
+        learner.add(_training_batches(texts, coded, sample_weight), label_type, names)
         self._learner = learner
         return self
 
-    def predict(self, texts: Any, min_probability: float | None = None) -> Any:
+    def predict(self, X: Any, min_probability: float | None = None) -> Any:
         """Each text's label, or None under the threshold: `min_probability`, or else the one that `precision` chose.
 
         A threshold also rejects a text of which the model knows nothing.
@@ -94,37 +103,37 @@ class Classifier(TrainOptions):
             raise BayesmillError(f"min_probability must be from 0 to 1, such as 0.8, not {min_probability}")
         fitted = self._fitted().current
         if form := fitted.model.schema.label_matrix:
-            (names, places), lists = fitted.columns, self._label_lists(texts, min_probability)
+            (names, places), lists = fitted.columns, self._label_lists(X, min_probability)
             return indicator_matrix(lists.starts, places[lists.classes], len(names), form)
         if fitted.model.is_multi_label:
-            return self._label_lists(texts, min_probability).labels(fitted.labels)
-        ranked = self._ranked(texts, 1)
+            return self._label_lists(X, min_probability).labels(fitted.labels)
+        ranked = self._ranked(X, 1)
         labels = np.array(fitted.labels)[ranked.classes[:, 0]]
         if threshold := fitted.model.threshold(min_probability):
             return np.where(ranked.answered(threshold), labels.astype(object), np.array(None))
         return labels
 
-    def predict_top(self, texts: Any, k: int) -> tuple[Array, Array]:
+    def predict_top(self, X: Any, k: int) -> tuple[Array, Array]:
         """Each text's k likeliest labels, best first, and their probabilities."""
         if k < 1:
             raise BayesmillError(f"k must be at least 1, not {k}")
-        classes, probabilities, _ = self._ranked(texts, k)
+        classes, probabilities, _ = self._ranked(X, k)
         return np.array(self._fitted().current.labels)[classes], probabilities
 
-    def known_share(self, texts: Any) -> Array:
+    def known_share(self, X: Any) -> Array:
         """How much of each text's words and phrases the model knows, from 0 to 1."""
-        return self._ranked(texts, 1).known_shares
+        return self._ranked(X, 1).known_shares
 
-    def predict_proba(self, texts: Any) -> Array:
+    def predict_proba(self, X: Any) -> Array:
         """Texts by classes, in the order of `classes_`."""
-        return self._matrix(texts, lambda scored: scored.probabilities, 0.0)
+        return self._matrix(X, lambda scored: scored.probabilities, 0.0)
 
-    def predict_log_proba(self, texts: Any) -> Array:
-        return self._matrix(texts, self.model_.log_probabilities, -np.inf)
+    def predict_log_proba(self, X: Any) -> Array:
+        return self._matrix(X, self.model_.log_probabilities, -np.inf)
 
-    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy: the share of the texts that are given just their own labels."""
-        (coded, label_type, _), model, given = label_input(labels), self.model_, self._label_lists(texts)
+        (coded, label_type, _), model, given = label_input(y), self.model_, self._label_lists(X)
         if len(given.starts) - 1 != coded.size:
             raise BayesmillError(f"there are {len(given.starts) - 1:,} texts for {coded.size:,} labels")
         names = own_labels(coded.names, model.labels, model.schema.class_names)
@@ -196,28 +205,21 @@ class Classifier(TrainOptions):
     def classes_(self) -> Array:
         return self._fitted().current.columns[0].copy()
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-
-    def set_params(self, **params: Any) -> Self:
-        if unknown := params.keys() - self.get_params().keys():
-            raise BayesmillError(f"Classifier has no parameter {min(unknown)!r}; it has {', '.join(self.get_params())}")
-        vars(self).update(params)
-        return self
-
     def __sklearn_is_fitted__(self) -> bool:
         return "_learner" in vars(self)
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values and the bytes of the model's file, so that skops, and with it MLflow, needs no pickle.
 
-        inputs = InputTags(one_d_array=True, two_d_array=False, string=True)
-        kinds = ClassifierTags(multi_label=True)
-        return Tags("classifier", TargetTags(required=True), classifier_tags=kinds, input_tags=inputs)
+        Like the file, they hold the counts, and the sample of texts among them, only for an updatable model.
+        """
+        state = {name: value for name, value in vars(self).items() if name != "_learner"}
+        return state | {"_file": b"".join(model_pieces(self.model_))} if self.__sklearn_is_fitted__() else state
 
-    def __repr__(self) -> str:
-        changed = (field.name for field in dataclasses.fields(self) if getattr(self, field.name) != field.default)
-        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if file := vars(self).pop("_file", None):
+            self._learner = Learner.of_model(model_from_bytes(file, "the saved Classifier"), self._threads)
 
     @property
     def _threads(self) -> int:
@@ -227,14 +229,15 @@ class Classifier(TrainOptions):
         try:
             return self._learner
         except AttributeError:
-            raise NotFittedError("this Classifier has learnt nothing yet: call fit(), or Classifier.load()") from None
+            raise not_fitted_error() from None
 
     def _recipe(self, label_type: str, schema: Schema = Schema()) -> Recipe:
-        recipe = replace(Recipe.of(pick_options(TrainOptions, self.get_params())), label_type=label_type, schema=schema)
+        recipe = replace(Recipe.of(options_of(self)), label_type=label_type, schema=schema)
         return with_sources(recipe, ReadOptions(), self._threads)
 
     def _each_batch(self, texts: Any, task: Callable[[Batch], T]) -> Iterator[T]:
-        return in_order((partial(task, batch) for batch in text_batches(texts)), self._threads)
+        batches = text_batches(model_texts(texts, self._fitted().text_columns))
+        return in_order((partial(task, batch) for batch in batches), self._threads)
 
     def _ranked(self, texts: Any, count: int) -> Ranked:
         rank = partial(self.model_.rank, count=count)

@@ -2,20 +2,53 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.cells import as_text
+from bayesmill.corpus.records.strings import join
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
+from bayesmill.threads import slices
 
 _BATCH_BYTES = 1 << 20
 _LEAST_WEIGHT, _MOST_WEIGHT = 1e-4, 1e6  # what the counts' fixed point holds well
 
 
+@dataclass(frozen=True)
+class JoinedColumns:
+    """Columns whose cells make each row's text, with spaces between them, as those of a file do."""
+
+    columns: list[Any]
+
+    def strings(self) -> Iterator[Strings]:
+        columns = list(map(_cells_as_text, self.columns))
+        size = sum(int((column.ends - column.starts + 1).sum()) for column in columns)
+        for rows in slices(len(columns[0]), max(1, len(columns[0]) * _BATCH_BYTES // (size + 1))):
+            yield join([column.take(rows) for column in columns], b" ")
+
+
+@dataclass(frozen=True)
+class HeldBatch:
+    """A batch as a shard."""
+
+    batch: Batch
+
+    @property
+    def size(self) -> int:
+        return len(self.batch)
+
+    def batches(self, located: bool = False) -> Iterator[Batch]:
+        yield self.batch
+
+
 def text_batches(texts: Any) -> Iterator[Batch]:
     """A missing text is an empty one, as it is in a file."""
+    if isinstance(texts, JoinedColumns):
+        return map(Batch, texts.strings())
     texts = one_column(texts, "texts")
     return map(Batch, _arrow_strings(texts) or _python_strings(texts))
 
@@ -80,7 +113,13 @@ def one_column(values: Any, what: str) -> Any:
         raise BayesmillError(f"{what} must be one column, not a table of shape {shape}: pick the column")
     if isinstance(values, np.ndarray):
         return values[:, 0]
-    return values[(values.column_names if hasattr(values, "column_names") else values.columns)[0]]
+    return values[column_names(values)[0]]
+
+
+def column_names(table: Any) -> list[Any]:
+    """Those of a pandas, Polars or Arrow table; none for anything else."""
+    attribute = next((name for name in ("column_names", "columns") if hasattr(type(table), name)), None)
+    return list(getattr(table, attribute)) if attribute else []
 
 
 def python_values(column: Any) -> Iterable[Any]:
@@ -114,19 +153,35 @@ def _checked_text(text: Any, position: int) -> str:
     return text if isinstance(text, str) else ""
 
 
+def _cells_as_text(column: Any) -> Strings:
+    if (arrow := _arrow_column(column)) is None:
+        return Strings.of("" if is_missing(cell) else as_text(cell) for cell in python_values(column))
+    return _from_arrow(arrow)
+
+
 def _arrow_strings(texts: Any) -> Iterator[Strings] | None:
     """The buffers of an Arrow, Polars or pandas column of strings, with no Python object for each text."""
+    if (column := _arrow_column(texts)) is None:
+        return None
+    step = max(1, len(column) * _BATCH_BYTES // (column.nbytes + 1))
+    return (_from_arrow(column.slice(first, step)) for first in range(0, len(column), step))
+
+
+def _arrow_column(texts: Any) -> Any:
+    """None unless Arrow holds the column, as strings."""
     if not (hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")):
         return None
     if str(getattr(texts, "dtype", "")) == "object":
         return None
     import pyarrow as pa
 
+    column = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts)
+    return column if column.type in (pa.string(), pa.large_string(), pa.string_view()) else None
+
+
+def _from_arrow(column: Any) -> Strings:
+    import pyarrow as pa
+
     from bayesmill.corpus.records.arrow import from_arrow
 
-    column = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts)
-    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
-        return None
-    step = max(1, len(column) * _BATCH_BYTES // (column.nbytes + 1))
-    slices = (column.slice(first, step) for first in range(0, len(column), step))
-    return (from_arrow(piece.cast(pa.large_string()) if piece.type == pa.string_view() else piece) for piece in slices)
+    return from_arrow(column.cast(pa.large_string()) if column.type == pa.string_view() else column)

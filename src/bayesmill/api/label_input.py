@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesmill.api.columns import is_missing, one_column, python_values
+from bayesmill.api.columns import column_names, is_missing, one_column, python_values
 from bayesmill.corpus.readers.labels import without_point_zero
 from bayesmill.corpus.records.batch import Coded
 from bayesmill.errors import BayesmillError
@@ -87,7 +87,7 @@ def _of_matrix(matrix: Any) -> LabelInput:
             f"a table of labels must hold only 0 and 1, but its row {rows[is_one.argmin()]} has "
             f"{values[is_one.argmin() :][:1].tolist()[0]!r}: pick one column, or give a list of labels for each text"
         )
-    names: list[Any] = list(getattr(matrix, "column_names", getattr(matrix, "columns", range(width))))
+    names: list[Any] = column_names(matrix) or list(range(width))
     if len(set(names)) < width:
         raise BayesmillError("two columns of the labels have the same name: rename one")
     found = _as_text(Coded(names, columns.astype(np.int32), rows.searchsorted(np.arange(height + 1))))

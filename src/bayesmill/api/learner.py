@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -29,8 +29,9 @@ class Fitted:
         """The labels that head a matrix of results, and each class's place among them."""
         model = self.model
         if not model.schema.label_matrix:
-            order = np.argsort(self.labels)  # a model sorts its labels as text, which puts 10 before 2
-            return np.array(self.labels)[order], np.argsort(order)
+            labels = typed_labels(list(dict.fromkeys(model.labels + model.schema.empty_classes)), model.label_type)
+            order = np.argsort(labels)  # a model sorts its labels as text, which puts 10 before 2
+            return np.array(labels)[order], np.argsort(order)[: len(model.labels)]
         names = list(dict.fromkeys(model.schema.label_columns + model.labels))  # also those that no text had
         return np.array(typed_labels(names, model.label_type)), positions(model.labels, names)
 
@@ -43,6 +44,7 @@ class Learner:
         self._fitted = None if model is None else Fitted(model)
         self._pending: Total | None = None
         self._lock = threading.Lock()
+        self._classes: frozenset[str] = frozenset()  # all that `add` may be given, if they were declared
 
     @classmethod
     def of_model(cls, model: Model, jobs: int, counts: Counts | None = None) -> Self:
@@ -61,11 +63,17 @@ class Learner:
         check_training(replace(recipe.options, updatable=True))
         return cls(recipe, None, _count([], jobs, recipe.plan), jobs)
 
-    def add(self, batches: Iterable[Batch], label_type: str) -> None:
+    def add(self, batches: Iterable[Batch], label_type: str, classes: Iterable[str] | None = None) -> None:
+        """`classes` are all the labels to come. They hold until a later call gives more."""
+        declared = self._classes if classes is None else frozenset(classes)
+        if dropped := self._classes - declared:
+            raise BayesmillError(f"classes lacks {min(dropped)!r}, which an earlier call had: it can only grow")
         if self._counts is None:
             raise BayesmillError("this model holds no counts to add to: train it with updatable=True (--updatable)")
         new = _count(batches, self._jobs, self._recipe.plan)  # apart, so that a bad text leaves nothing half added
-        if not new.total_documents:
+        if declared and (stray := set(new.labels) - declared):
+            raise BayesmillError(f"the label {min(stray)!r} is not among the classes: correct it, or add it to classes")
+        if not new.total_documents and declared == self._classes:
             return
         if label_type != self._recipe.label_type:
             raise BayesmillError(f"the labels so far were {self._recipe.label_type}, and these are {label_type}")
@@ -74,12 +82,16 @@ class Learner:
                 note_old_counts(self._fitted.model, "This model")
             self._pending = self._pending or Total(self._counts)
             self._pending.add(new)
-            self._fitted = None
+            self._fitted, self._classes = None, declared
 
     @property
     def labels(self) -> tuple[tuple[str, ...], str]:
         """The labels as of the last fit, and their type."""
         return self._counts.labels if self._counts else (), self._recipe.label_type
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return self._recipe.schema.text_columns
 
     @property
     def current(self) -> Fitted:
@@ -94,12 +106,11 @@ class Learner:
                 if self._pending is not None:
                     self._counts, self._pending = self._pending.finish(), None
                 assert self._counts is not None
-                self._fitted = Fitted(self._recipe.fit(self._counts, self._jobs))
+                schema = self._recipe.schema
+                empty = tuple(sorted({*self._classes, *schema.empty_classes}.difference(self._counts.labels)))
+                recipe = replace(self._recipe, schema=replace(schema, empty_classes=empty))
+                self._fitted = Fitted(recipe.fit(self._counts, self._jobs))
             return self._fitted
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Like a file, a pickle holds the counts, and the sample of texts among them, only for an updatable model.
-        return self.of_model, (self.current.model, self._jobs)
 
 
 def _count(batches: Iterable[Batch], jobs: int, plan: CountPlan) -> Counts:

@@ -1,17 +1,16 @@
 """The columns and class names that a model remembers, against those of a corpus."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from bayesmill.corpus import Corpus, ReadOptions, open_corpus
 from bayesmill.corpus.readers.description import ColumnNames, Description
+from bayesmill.corpus.readers.layout.columns import POSITION
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.schema import Schema
 from bayesmill.progress import note
 
-_POSITION = re.compile(r"column \d+ of \d+")  # the name of a column that has none
 _PLAIN = ColumnNames(("column 2 of 2",), "column 1 of 2")
 
 
@@ -52,14 +51,14 @@ def with_schema(model: Model, corpus: Corpus, reading: ReadOptions) -> Model:
 def note_columns(schema: Schema, description: Description | None, reading: ReadOptions) -> None:
     """A position and a name may be one column, so those are compared only when an option has chosen."""
     found = description.columns if description else ColumnNames()
-    if found.text == schema.text_columns and any(map(_POSITION.fullmatch, found.text)) and not found.label:
+    if found.text == schema.text_columns and any(map(POSITION.fullmatch, found.text)) and not found.label:
         note(f"Read the text from {_listed(found.text)}, as in training; --text-column chooses another.")
     for role, trained, read, is_chosen in (
         ("text", schema.text_columns, found.text, bool(reading.text_column)),
         ("labels", (schema.label_column,), (found.label,), bool(reading.label_column)),
     ):
         differ = any(trained) and any(read) and [*map(str.casefold, trained)] != [*map(str.casefold, read)]
-        if differ and (is_chosen or not any(map(_POSITION.fullmatch, (*trained, *read)))):
+        if differ and (is_chosen or not any(map(POSITION.fullmatch, (*trained, *read)))):
             note(f"The model learnt its {role} from {_listed(trained)}, and this run read {_listed(read)}.")
 
 

@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from bayesmill.api.columns import is_missing, labelled_batches, python_values, text_batches
+from bayesmill.api.columns import HeldBatch, JoinedColumns, column_names, labelled_batches, python_values, text_batches
 from bayesmill.api.label_input import label_input, matched_labels
 from bayesmill.api.labelled import open_labelled
 from bayesmill.api.schema import open_for_model, remembered_columns
 from bayesmill.api.training import local_threads
 from bayesmill.corpus import Corpus, ReadOptions, Source
 from bayesmill.corpus.readers.layout.roles import named_columns
-from bayesmill.corpus.records.batch import Batch
-from bayesmill.corpus.records.cells import as_text
 from bayesmill.engines.base import Engine
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.local import LocalEngine
@@ -123,20 +121,18 @@ class Data:
                 coded = coded.renamed(own_labels(coded.names, model.labels, model.schema.class_names))
             batches = list(labelled_batches(texts, coded, None))
         named = range(sum(map(len, batches))) if ids is None else ids
-        return Opened(LocalEngine(local_threads(self.running)), Corpus.of(map(_Held, batches)), label_type, named)
+        return Opened(LocalEngine(local_threads(self.running)), Corpus.of(map(HeldBatch, batches)), label_type, named)
 
     def _columns(self, model: Model | None, labelled: bool) -> tuple[Any, Any, list[Any] | None]:
         """The data frame's texts, labels and ids."""
         frame, labels = self.inputs, self.labels
-        names = list(frame.column_names if hasattr(type(frame), "column_names") else frame.columns)
+        names = column_names(frame)
         reading = replace(self.reading, label_column=(labels,)) if isinstance(labels, str) else self.reading
         has_labels = labelled and (labels is None or isinstance(labels, str))
         source = Source("the data frame", 0, reading, has_labels, remembered=remembered_columns(model), keeps_ids=True)
         columns = named_columns(list(map(str, names)), source)
-        texts, *more = (frame[names[at]] for at in columns.text)
-        if more:
-            rows = zip(*map(python_values, [texts, *more]), strict=True)
-            texts = [" ".join("" if is_missing(cell) else as_text(cell) for cell in row) for row in rows]
+        parts = [frame[names[at]] for at in columns.text]
+        texts = parts[0] if len(parts) == 1 else JoinedColumns(parts)
         if columns.indicators:
             chosen = [names[at] for at in columns.indicators]
             labels = frame.select(chosen) if hasattr(type(frame), "select") else frame[chosen]
@@ -149,17 +145,3 @@ def _is_frame(value: Any) -> bool:
     if type(value).__module__.startswith("pyspark.sql."):
         raise BayesmillError("a Spark DataFrame is read as files here: write it as Parquet, and give its path")
     return hasattr(type(value), "columns")
-
-
-@dataclass(frozen=True)
-class _Held:
-    """A batch as a shard."""
-
-    batch: Batch
-
-    @property
-    def size(self) -> int:
-        return len(self.batch)
-
-    def batches(self, located: bool = False) -> Iterator[Batch]:
-        yield self.batch

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from bayesmill.api.embedding import with_sources
+from bayesmill.api.embedding import options_of, with_sources
 from bayesmill.api.sources import Data, Opened
 from bayesmill.api.training import local_threads
 from bayesmill.corpus.options import ReadOptions
@@ -12,7 +12,6 @@ from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.options import FoldOptions
 from bayesmill.model.training import Recipe
-from bayesmill.options import pick_options
 from bayesmill.training_options import TrainOptions
 
 
@@ -42,7 +41,7 @@ class Validation:
     ) -> Self:
         jobs = getattr(classifier, "jobs", None) or 0
         data = Data(inputs, labels, reading, running or EngineOptions(jobs=jobs if jobs > 0 else None))
-        return cls(data, folding, pick_options(TrainOptions, vars(classifier)))
+        return cls(data, folding, options_of(classifier))
 
     @classmethod
     def _of_files(

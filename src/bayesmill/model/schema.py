@@ -19,6 +19,7 @@ class Schema:
         label_columns: In place of one column, those of 0s and 1s, each named for its label.
         label_separator: What stood between the labels within a cell.
         label_matrix: "dense" or "sparse" where Python gave the `label_columns`, and gets its predictions, as a matrix.
+        empty_classes: Labels that `partial_fit` was told of, and that no text had. They get a probability of 0.
     """
 
     text_columns: tuple[str, ...] = ()
@@ -27,6 +28,7 @@ class Schema:
     label_columns: tuple[str, ...] = ()
     label_separator: str = ""
     label_matrix: str = ""
+    empty_classes: tuple[str, ...] = ()
 
     def __or__(self, other: Self) -> Self:
         """This schema, with what it lacks taken from the other."""
@@ -37,6 +39,7 @@ class Schema:
             tuple(dict.fromkeys(self.label_columns + other.label_columns)),
             self.label_separator or other.label_separator,
             self.label_matrix or other.label_matrix,
+            tuple(sorted({*self.empty_classes, *other.empty_classes})),
         )
 
     def shown(self, label: str) -> str:
@@ -56,4 +59,5 @@ class Schema:
             tuple(map(str, fields["label_columns"])),
             str(fields["label_separator"]),
             str(fields["label_matrix"]),
+            tuple(map(str, fields.get("empty_classes", ()))),
         )

@@ -1,11 +1,13 @@
 """The columns of a table, and their roles."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayesmill.corpus.readers.description import ColumnNames
 
 FIRST_AND_REST = ColumnNames(("the other columns",), "column 1")
+POSITION = re.compile(r"column \d+ of \d+")  # the name of a column that has none
 
 
 @dataclass(frozen=True)
