@@ -4,7 +4,6 @@ import os
 import pickle
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import skops.io
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
@@ -95,7 +93,7 @@ def test_a_frame_and_its_file_give_one_model(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
-@pytest.mark.parametrize("classes", [["a", "b", "c"], [2, 10, 33], [0.5, 1.0, 2.0]], ids=str)
+@pytest.mark.parametrize("classes", [["a", "b", "c"], [2, 10, 33], [1.0, 2.0, 10.0]], ids=str)
 def test_partial_fit_has_all_its_classes_at_once_as_in_scikit_learn(tmp_path, classes):
     texts, labels = ["red red blue", "blue green", "green red"], [classes[2], classes[0], classes[1]]
     vectorizer = CountVectorizer().fit(texts)
@@ -155,32 +153,38 @@ def test_metadata_is_routed():
             asking.set_fit_request(groups=True)
 
 
-def test_skops_saves_a_pipeline_that_goes_on_learning():
-    pipeline = make_pipeline(plain(updatable=True)).fit(COLUMNS[:99], NEWS.topic[:99])
-    loaded = skops.io.loads(skops.io.dumps(pipeline), trusted=["bayesmill.api.classifier.Classifier"])
-    whole = plain(updatable=True).fit(COLUMNS, NEWS.topic)
-    assert content(loaded[-1].partial_fit(COLUMNS[99:], NEWS.topic[99:])) == content(whole)
-
-
-def test_the_reference_goes_through_mlflow_with_no_pickle(tmp_path):
+def run_with_mlflow(program, folder, **settings):
     """In a process of its own, since MLflow keeps global state."""
-    page = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8")
-    program = "".join(block.partition("```")[0] for block in page.split("```python\n")[1:])
-    program += (
-        "assert (loaded.predict_proba(news) == classifier.predict_proba(news)).all() and loaded is not classifier"
-    )
-    settings = {
-        "MLFLOW_TRACKING_URI": (tmp_path / "store").as_uri(),
+    settings |= {
+        "MLFLOW_TRACKING_URI": (folder / "store").as_uri(),
         "MLFLOW_ALLOW_FILE_STORE": "true",
         "MLFLOW_DISABLE_TELEMETRY": "true",
-        "MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false",
     }
-    subprocess.run([sys.executable, "-c", program], check=True, cwd=tmp_path, env=os.environ | settings)
-    (saved,) = tmp_path.rglob("model.*")
-    with zipfile.ZipFile(saved) as archive:
-        (name,) = set(archive.namelist()) - {"schema.json"}
-        (tmp_path / "inside.model").write_bytes(archive.read(name))
-    assert Classifier.load(tmp_path / "inside.model").classify("央行").label == "财经"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=folder, env=os.environ | settings)
+
+
+def test_the_reference_goes_through_mlflow_with_pickles_refused(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/reference.md").read_text("utf-8")
+    program = "".join(block.partition("```")[0] for block in page.split("```python\n")[1:])
+    program += "assert (loaded.predict_proba(news) == classifier.predict_proba(news)).all()"
+    run_with_mlflow(program, tmp_path, MLFLOW_ALLOW_PICKLE_DESERIALIZATION="false")
+    (stored,) = (tmp_path / "store").rglob("data/*")
+    assert stored.read_bytes() == (tmp_path / "news.model").read_bytes()
+    assert not list(tmp_path.rglob("*.pkl"))
+
+
+def test_mlflow_saves_a_pipeline_with_skops_and_it_goes_on_learning(tmp_path):
+    program = """
+import mlflow, sklearn.pipeline
+from bayesmill import Classifier
+pipeline = sklearn.pipeline.make_pipeline(Classifier(method="multinomial", updatable=True)).fit(["a b"], ["x"])
+trusted = ["bayesmill.api.classifier.Classifier"]
+logged = mlflow.sklearn.log_model(pipeline, name="own", skops_trusted_types=trusted, pip_requirements=[])
+mlflow.sklearn.load_model(logged.model_uri)[-1].partial_fit(["c"], ["y"]).save("both.model")
+"""
+    run_with_mlflow(program, tmp_path)
+    assert (tmp_path / "both.model").read_bytes() == content(plain(updatable=True).fit(["a b", "c"], ["x", "y"]))
+    assert [path.name for path in (tmp_path / "store").rglob("model.*")] == ["model.skops"]
 
 
 def test_unlabelled_texts_teach_what_their_file_does():

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from bayesmill import Classifier
 from bayesmill.api.evaluation import cross_validate, evaluate
 from bayesmill.api.training import train
 from bayesmill.demo import REVIEWS, TEST, TRAIN
@@ -41,18 +44,47 @@ def report_on(open_report, tmp_path):
     return evaluated
 
 
+def check_ids(page, path):
+    lines = Path(path).read_text("utf-8").splitlines()
+    found = [lines[int(name.removeprefix("id ")) - 1] for name in page.locator("article .id").all_inner_texts()]
+    shown = (page.locator(f"article {part}").all_inner_texts() for part in ("b.blue", ".marked"))
+    assert found == list(map("\t".join, zip(*shown, strict=True))) != []
+
+
 def test_it_shows_the_evaluation(report_on):
     evaluation, page = report_on(TRAIN, TEST)
     assert page.locator("#headlines b").first.inner_text() == f"{evaluation.accuracy:.2%}"
     assert page.locator("#classes tbody .label").all_inner_texts() == ["体育", "旅游", "科技", "美食", "财经"]
     assert page.locator(".heat i").all_inner_texts() == [str(n) for n in evaluation.confusion().ravel() if n]
-    assert page.locator("#reliability circle").count() == len(evaluation.reliability())
+    assert page.locator("#reliability circle").count() == len(evaluation.reliability()) > 6
+    assert sum(map(int, page.locator("#reliability td:nth-child(2)").all_inner_texts())) == evaluation.documents
     assert page.locator("#coverage polyline").evaluate("line => line.points.length") == len(evaluation.coverage())
     assert "赛" in page.locator("#telling dd").first.locator("span").all_inner_texts()
     mistakes = evaluation.tally.mistakes
     assert page.locator("article .marked").all_inner_texts() == [mistake.text for mistake in mistakes]
     assert page.locator("article:has(mark.orange)").count() == len(mistakes) > 0
     assert str(TEST.parent) not in page.content()
+    check_ids(page, TEST)
+
+
+def test_a_mistake_has_the_id_of_the_first_row_with_its_text_and_label(open_report, cli, tmp_path):
+    classifier, html = Classifier(method="multinomial").fit(["one", "two"], ["a", "b"]), str(tmp_path / "report.html")
+    classifier.save(tmp_path / "model")
+    frame = pd.DataFrame({"id": ["w", "<i>x", "y", "z"], "label": ["a", "b", "b", "b"], "text": ["one"] * 3 + ["two"]})
+    for inputs, expected in ([frame], "id <i>x"), ([frame.text, frame.label], "id 1"):
+        evaluate(classifier, *inputs, html=html)
+        assert open_report().locator("article .id").all_inner_texts() == [expected]
+    cli("evaluate", tmp_path / "model", "-", "--html", html, input=frame.to_csv(sep="\t", index=False))
+    assert open_report().locator("article .id").all_inner_texts() == ["id <i>x"]
+
+
+def test_a_class_with_no_test_document_is_not_a_failure(report_on, write_corpus):
+    training = write_corpus("train.tsv", [(f"c{n:02}", f"w{n}") for n in range(12)])
+    test = [(f"c{n:02}", f"w{n}") for n in range(1, 12)] + [("c05", "w0")] * 9 + [("c07", "w0")]
+    _, page = report_on(training, write_corpus("test.tsv", test))
+    assert page.locator("#classes tbody tr").last.inner_text().split() == ["c00", "no", "test", "document", "0"]
+    assert "1 class was predicted" in page.locator("#classes p").inner_text()
+    assert page.locator("#weakest td.label").all_inner_texts() == ["c05", "c00 (9)", "c07", "c00 (1)"]
 
 
 def test_heat_cells_stand_under_their_labels(report_on):
@@ -90,17 +122,30 @@ def test_119_classes_stay_readable(data, open_report, tmp_path):
 
 
 def test_a_cross_validation_adds_its_folds_and_comparison(open_report, tmp_path):
-    folding = FoldOptions(folds=3, methods=("bernoulli", "complement"))
+    folding = FoldOptions(folds=3, methods=("bernoulli", "complement"), alphas=(50, 1))
     result = cross_validate([str(TRAIN)], folding, html=str(tmp_path / "report.html"))
     page = open_report()
     assert page.locator("#folds td:first-child").all_inner_texts() == ["1", "2", "3", "mean", "std"]
-    assert f"{result.best.name} (best)" in page.locator("#comparison td:first-child").all_inner_texts()
+    ranked = sorted(result.trials, key=lambda trial: -trial.pooled.accuracy)
+    assert ranked != result.trials
+    names = [f"{ranked[0].name} (best)", *(trial.name for trial in ranked[1:])]
+    assert page.locator("#comparison td:first-child").all_inner_texts() == names
+    leads = np.subtract(*([fold.accuracy for fold in trial.folds] for trial in ranked[:2]))
+    lead = ranked[0].pooled.accuracy - ranked[1].pooled.accuracy
+    assert result.to_dict()["margin"] == pytest.approx(
+        {"lead": lead, "std": leads.std(ddof=1), "folds_won": sum(leads > 0)}
+    )
+    assert f"({names[1]}) by {100 * lead:.2f} ±" in page.locator("#margin").inner_text()
+    check_ids(page, TRAIN)
 
 
 def test_a_perfect_model_of_one_class_has_a_report(report_on, write_corpus):
     corpus = write_corpus("one.tsv", [("a", "some text"), ("a", "more text")])
     _, page = report_on(corpus, corpus)
     assert "no mistake" in page.locator("#mistakes").inner_text()
+    assert page.locator("body > header p").inner_text().endswith("2 documents · 1 class")
+    assert page.locator(".warning code").all_inner_texts() == ["bayesmill split", "bayesmill cv"]
+    assert "`" not in page.locator("body").inner_text()
 
 
 def test_thousands_of_classes_give_a_page_of_bounded_size(report_on, write_corpus, tmp_path):

@@ -162,7 +162,8 @@ class Classifier(Estimator):
         fitted = self._fitted().current
         found = explain(fitted.model, text, *(None if name is None else str(name) for name in (against, label)))
         typed = dict(zip(fitted.model.labels, fitted.labels, strict=True))
-        return replace(found, label=typed[found.label], rival=typed.get(found.rival))
+        found.label, found.rival = typed[found.label], typed.get(found.rival)
+        return found
 
     def inspect(self, top: int = 10) -> dict[str, Any]:
         """The settings, the classes' sizes and each class's most telling features."""

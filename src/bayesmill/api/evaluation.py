@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from bayesmill.api.schema import check_class_names, note_columns, schema_of
-from bayesmill.api.sources import Data, model_of, model_paths
+from bayesmill.api.sources import Data, Opened, model_of, model_paths
 from bayesmill.api.validation import Validation
 from bayesmill.corpus import protect_inputs, write_aside
 from bayesmill.corpus.options import ReadOptions
@@ -16,7 +16,8 @@ from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.kinds import AnyEvaluation, evaluation_of, tally_of
 from bayesmill.evaluation.paired import Comparison, PairedTally
-from bayesmill.evaluation.report import Evidence, render_report
+from bayesmill.evaluation.report import Evidence, find_records, render_report
+from bayesmill.evaluation.tally import Mistake
 from bayesmill.evaluation.validation import choose_folds, run_trials
 from bayesmill.progress import note
 
@@ -35,7 +36,8 @@ def evaluate(
     """Measure a fitted Classifier, or the model at a path, on files, on texts and their labels, or on a data frame."""
     protect_inputs(html, paths := model_paths(model))
     loaded, data = model_of(model), Data(inputs, labels, reading, running)
-    with data.labelled([html], loaded) as (engine, corpus, *_), _report_output(html) as save:
+    with data.labelled([html], loaded, repeatable=html is not None) as opened, _report_output(html) as save:
+        engine, corpus = opened.engine, opened.corpus
         tally = engine.summarise(corpus, partial(tally_of, loaded))
         if tally is None:
             raise BayesmillError(f"there are no documents to evaluate in {_names(data.paths)}")
@@ -43,7 +45,8 @@ def evaluate(
         evaluation.schema = loaded.schema | schema_of(corpus.describe())
         if save:
             evidence = Evidence.gather([loaded], [evaluation], evaluation)
-            save(render_report(_names(paths or ["Classifier"]), _names(data.paths), evaluation, evidence))
+            title, ids = _names(paths or ["Classifier"]), _mistake_ids(opened, evaluation)
+            save(render_report(title, _names(data.paths), evaluation, evidence, ids))
     return evaluation
 
 
@@ -80,7 +83,8 @@ def cross_validate(*arguments: Any, html: str | None = None, **options: Any) -> 
     job = Validation.of(*arguments, **options)
     recipes, folding = job.recipes(), job.folding
     result = CrossValidation([], folding.seed)
-    with job.open(html) as (engine, corpus, *_), _report_output(html) as save:
+    with job.open(html) as opened, _report_output(html) as save:
+        engine, corpus = opened.engine, opened.corpus
         folds = choose_folds(engine, corpus, folding.folds, folding.seed)
         for trial, models in run_trials(engine, corpus, folds, recipes, job.jobs):
             result.trials.append(trial)
@@ -90,8 +94,14 @@ def cross_validate(*arguments: Any, html: str | None = None, **options: Any) -> 
             models.clear()  # before the next setting's are fitted
         if save:
             subtitle = f"{result.best.name} · {folding.folds} folds, seed {folding.seed}"
-            save(render_report(_names(job.data.paths), subtitle, result.best.pooled, evidence, result))
+            ids = _mistake_ids(opened, result.best.pooled)
+            save(render_report(_names(job.data.paths), subtitle, result.best.pooled, evidence, ids, result))
     return result
+
+
+def _mistake_ids(opened: Opened, evaluation: AnyEvaluation) -> dict[Mistake, Any]:
+    found = find_records(opened.engine, opened.corpus, evaluation.tally.mistakes)
+    return {mistake: opened.id_of(own) for mistake, own in found.items()}
 
 
 @contextmanager

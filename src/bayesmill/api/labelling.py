@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.api.sources import Data, Opened, is_path, model_of, model_paths
+from bayesmill.api.sources import Data, is_path, model_of, model_paths
 from bayesmill.api.training import local_threads
 from bayesmill.api.validation import Validation
 from bayesmill.corpus import ReadOptions, open_writer, protect_inputs
@@ -59,7 +59,7 @@ def suggest(
     )
     with _sheet(output, loaded.schema.label_separator) as write:
         found = suggest_texts(opened.engine, opened.corpus, loaded, top, excluded)
-        found = [row._replace(id=_id_of(row.id, opened)) for row in found]
+        found = [row._replace(id=opened.id_of(row.id)) for row in found]
         write(found, ["id", "label", SUGGESTED_LABEL, "probability", "text"])
     typed = _typing(loaded.labels, loaded.label_type)
     return [row._replace(suggested_label=typed(row.suggested_label)) for row in found]
@@ -86,7 +86,7 @@ def audit(*arguments: Any, output: str | os.PathLike[str] | None = None, top: in
         folds = choose_folds(engine, corpus, job.folding.folds, job.folding.seed)
         _, models = next(fold_models(engine, corpus, folds, recipes, job.jobs))
         result = audit_corpus(engine, corpus.with_ids(), folds, models, top)
-        suspects = [row._replace(id=_id_of(row.id, opened)) for row in result.suspects]
+        suspects = [row._replace(id=opened.id_of(row.id)) for row in result.suspects]
         shown = [row._replace(words=", ".join(row.words), conflict="yes" * row.conflict) for row in suspects]  # type: ignore[arg-type]
         write(shown, ["id", "label", SUGGESTED_LABEL, "probability", "words", "conflict", "text"])
     typed = _typing(sorted({label for model in models for label in model.labels}), opened.label_type)
@@ -97,13 +97,6 @@ def audit(*arguments: Any, output: str | os.PathLike[str] | None = None, top: in
 def _check_top(top: int, most: int) -> None:
     if not 1 <= top <= most:
         raise BayesmillError(f"--top must be from 1 to {most:,}, not {top:,}")
-
-
-def _id_of(own: str | int, opened: Opened) -> Any:
-    """A record with no id has its position. In files it is numbered from 1, as `predict` numbers it."""
-    if isinstance(own, str):
-        return own
-    return own + 1 if opened.ids is None else opened.ids[own]
 
 
 def _typing(labels: Sequence[str], label_type: str) -> Callable[[Any], Any]:

@@ -11,7 +11,10 @@ from bayesmill.model.inspection import inspect_model
 def explain(
     model: str | Model, text: str, against: str | None = None, label: str | None = None
 ) -> explanation.Explanation:
-    return explanation.explain(model if isinstance(model, Model) else load_model(model), text, against, label)
+    from bayesmill.evaluation.report.notebook import MarkedExplanation
+
+    loaded = model if isinstance(model, Model) else load_model(model)
+    return MarkedExplanation.of(explanation.explain(loaded, text, against, label), text)
 
 
 def inspect(model: str, top: int = 10) -> dict[str, Any]:

@@ -46,6 +46,12 @@ class Opened(NamedTuple):
     label_type: str = "str"  # as in Model
     ids: Sequence[Any] | None = None  # in memory, each record's: a data frame's id column, or else positions
 
+    def id_of(self, own: str | int) -> Any:
+        """A record with no id has its position. In files it is numbered from 1, as `predict` numbers it."""
+        if isinstance(own, str):
+            return own
+        return own + 1 if self.ids is None else self.ids[own]
+
 
 @dataclass(frozen=True)
 class Data:

@@ -9,7 +9,15 @@ from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.kinds import AnyEvaluation
 from bayesmill.evaluation.label_metrics import Scores
 from bayesmill.evaluation.metrics import Evaluation
-from bayesmill.evaluation.wording import comparison_table, fold_table, headlines, percent, threshold_table, warnings
+from bayesmill.evaluation.wording import (
+    comparison_table,
+    fold_table,
+    headlines,
+    margin_sentence,
+    percent,
+    threshold_table,
+    warnings,
+)
 from bayesmill.progress import note
 
 _LISTED_CLASSES = 150
@@ -28,7 +36,7 @@ def cross_validation_text(result: CrossValidation) -> str:
     title = f"{best.name}: {len(best.folds)} folds, seed {result.seed}"
     sections = [*_details(best.pooled), f"{title}\n{_table(fold_table(best))}", *_summary(best.pooled)]
     if len(result.trials) > 1:
-        sections.append(f"Means over the folds\n{_table(comparison_table(result))}")
+        sections += [f"Means over the folds\n{_table(comparison_table(result))}", margin_sentence(result)]
     return "\n\n".join(sections)
 
 

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from bayesmill.evaluation.kinds import evaluation_of
 
@@ -31,17 +31,43 @@ class Trial:
         return {"method": self.method, "alpha": self.alpha, "folds": folds, "mean": self.mean, "std": self.std}
 
 
+class Margin(NamedTuple):
+    """The best setting against the next best, in the figure that ranks them."""
+
+    lead: float  # over the pooled predictions
+    std: float  # of the lead in each fold
+    folds_won: int
+
+
 @dataclass(frozen=True)
 class CrossValidation:
     trials: list[Trial]
     seed: int
 
     @property
+    def ranked(self) -> list[Trial]:
+        """From the highest accuracy down, or micro F1 if multi-label; of equals, the first comes first."""
+        return sorted(self.trials, key=lambda trial: -trial.pooled.merit)
+
+    @property
     def best(self) -> Trial:
-        """The setting with the highest accuracy, or micro F1 if multi-label; of equals, the first."""
-        return max(self.trials, key=lambda trial: trial.pooled.merit)
+        return self.ranked[0]
+
+    @property
+    def margin(self) -> Margin | None:
+        if len(self.trials) < 2:
+            return None
+        best, second = self.ranked[:2]
+        leads = [own.merit - other.merit for own, other in zip(best.folds, second.folds, strict=True)]
+        return Margin(best.pooled.merit - second.pooled.merit, statistics.stdev(leads), sum(lead > 0 for lead in leads))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: the best setting in full, then every setting's figures."""
         comparison = [{**trial.pooled.figures(), **trial.to_dict()} for trial in self.trials]
-        return {**self.best.pooled.to_dict(), **self.best.to_dict(), "seed": self.seed, "comparison": comparison}
+        rest = {"seed": self.seed, "comparison": comparison, "margin": self.margin and self.margin._asdict()}
+        return {**self.best.pooled.to_dict(), **self.best.to_dict(), **rest}
+
+    def _repr_html_(self) -> str:
+        from bayesmill.evaluation.report.notebook import evaluation_html
+
+        return evaluation_html(self.best.pooled, self)

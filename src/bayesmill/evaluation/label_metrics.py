@@ -34,6 +34,12 @@ def score_table(right: Array, given: Array, support: Array) -> Float64Array:
     return np.asarray(np.array([right, right, 2 * right]) / np.maximum([given, support, given + support], 1))
 
 
+def wilson_interval(p: float, n: int) -> tuple[float, float]:
+    """The 95% interval of a share `p` of `n` documents. It stays sound for few of them, and for shares near 1."""
+    centre, reach = n * p + _Z**2 / 2, _Z * math.sqrt(n * p * (1 - p) + _Z**2 / 4)
+    return max((centre - reach) / (n + _Z**2), 0.0), min((centre + reach) / (n + _Z**2), 1.0)
+
+
 class LabelMetrics:
     """Shares are fractions, and 0 where they are 0 / 0."""
 
@@ -72,10 +78,7 @@ class LabelMetrics:
 
     @property
     def accuracy_interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which stays sound for few documents and for accuracies near 1."""
-        n, p = self.documents, self.accuracy
-        centre, reach = n * p + _Z**2 / 2, _Z * math.sqrt(n * p * (1 - p) + _Z**2 / 4)
-        return max((centre - reach) / (n + _Z**2), 0.0), min((centre + reach) / (n + _Z**2), 1.0)
+        return wilson_interval(self.accuracy, self.documents)
 
     def confusion(self, labels: list[str] | None = None) -> Int64Array:
         """Rows are true labels and columns predicted ones: all of `self.labels`, or just those given."""
@@ -87,8 +90,10 @@ class LabelMetrics:
         matrix[rows[shown], columns[shown]] = self._counts[shown]
         return matrix
 
-    def most_confused(self, pairs: int = 10) -> list[Confused]:
+    def most_confused(self, pairs: int = 10, label: str | None = None) -> list[Confused]:
+        """Among all the documents, or those with this true label."""
         wrong = np.flatnonzero(self._true != self._predicted)
+        wrong = wrong if label is None else wrong[self._true[wrong] == self.labels.index(label)]
         return self._cells(wrong[np.argsort(-self._counts[wrong], kind="stable")[:pairs]])
 
     def most_mistaken(self, classes: int) -> list[str]:

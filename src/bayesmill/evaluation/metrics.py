@@ -81,6 +81,11 @@ class ProbabilityMetrics:
         sums = np.add.reduceat(self.tally.bins, firsts, axis=1).T.tolist()
         return [Bin(n, probability / ONE / n, right / n) for n, right, probability in sums if n]
 
+    def _repr_html_(self) -> str:
+        from bayesmill.evaluation.report.notebook import evaluation_html
+
+        return evaluation_html(self)
+
 
 def at_thresholds(bins: Int64Array) -> list[tuple[float, int, int]]:
     """Each threshold of two decimals and a few nearer to 1, while it leaves answers: how many, and how many right."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import positions
 from bayesmill.evaluation.label_metrics import Confused, Scores, score_table
 from bayesmill.evaluation.metrics import Coverage, ProbabilityMetrics, at_thresholds, precision_targets
 from bayesmill.evaluation.multi_label_tally import LEAST_THRESHOLD, RANKS, MultiLabelTally
@@ -55,10 +56,11 @@ class MultiLabelEvaluation(ProbabilityMetrics):
         support = max(self.micro.support, 1)
         return [Coverage(edge, right / support, right / n, n) for edge, n, right in points if edge >= LEAST_THRESHOLD]
 
-    def most_confused(self, pairs: int = 10) -> list[Confused]:
-        """Missed labels, each with the likeliest wrong label that its documents were given."""
+    def most_confused(self, pairs: int = 10, label: str | None = None) -> list[Confused]:
+        """Missed labels, or just this one, each with the likeliest wrong label that its documents were given."""
         table, classes = self.tally.confusion, self.tally.classes
-        order = np.argsort(-table.counts, kind="stable")[:pairs]
+        order = np.argsort(-table.counts, kind="stable")
+        order = (order if label is None else order[table.rows[order] == positions([label], table.labels)])[:pairs]
         cells = np.array([table.rows[order], table.columns[order], table.counts[order]]).T.tolist()
         return [Confused(table.labels[row], classes[column], count) for row, column, count in cells]
 

@@ -12,6 +12,7 @@ from bayesmill.evaluation.tally import (
     Mistake,
     binned,
     columns_under,
+    listed_labels,
     mistaken_text,
     most_confident,
     probe,
@@ -121,7 +122,7 @@ def _mistakes(
             float(given.probabilities[item]),
             float(scores[item]),
             content_hash,
-            ", ".join(sorted(own)),
+            listed_labels(own),
             model.labels[given.classes[item]],
             mistaken_text(texts, row),
         )

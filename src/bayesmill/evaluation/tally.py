@@ -42,6 +42,11 @@ class Mistake(NamedTuple):
     text: str
 
 
+def listed_labels(labels: Iterable[str]) -> str:
+    """A text's labels as a Mistake holds them."""
+    return ", ".join(sorted(labels))
+
+
 @dataclass(frozen=True)
 class Tally:
     classes: tuple[str, ...]  # the model's labels

@@ -36,6 +36,17 @@ def percent(share: float) -> str:
     return f"{share:.2%}"
 
 
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def extent(evaluation: AnyEvaluation) -> str:
+    labels = len(evaluation.labels)
+    if evaluation.is_multi_label:
+        return f"{counted(evaluation.documents, 'document')} · {counted(labels, 'label')}, several to a text"
+    return f"{counted(evaluation.documents, 'document')} · {counted(labels, 'class', 'classes')}"
+
+
 def headlines(evaluation: AnyEvaluation) -> list[Headline]:
     if isinstance(evaluation, Evaluation):
         low, high = evaluation.accuracy_interval
@@ -99,7 +110,21 @@ def comparison_table(result: CrossValidation) -> list[list[str]]:
         figures = [_shown(name, trial.mean[name]) + spread.get(name, "") for name in headings]
         return [trial.name + (" (best)" if trial is result.best else ""), *figures]
 
-    return [["setting", *headings.values()], *map(row, result.trials)]
+    return [["setting", *headings.values()], *map(row, result.ranked)]
+
+
+def margin_sentence(result: CrossValidation) -> str:
+    """For two settings or more."""
+    (best, second), margin = result.ranked[:2], result.margin
+    assert margin is not None
+    figure = next(iter(_headings(best.pooled).values()))
+    if not margin.lead:
+        return f"The best two settings tie on {figure}."
+    doubt = " That is no more than it varies from fold to fold." if margin.lead <= margin.std else ""
+    return (
+        f"The best setting leads the next ({second.name}) by {100 * margin.lead:.2f} ± {100 * margin.std:.2f} points "
+        f"of {figure}, and wins {margin.folds_won} of the {len(best.folds)} folds.{doubt}"
+    )
 
 
 def _headings(evaluation: AnyEvaluation) -> dict[str, str]:
