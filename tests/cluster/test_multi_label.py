@@ -18,9 +18,11 @@ def test_the_model_its_predictions_and_its_figures_are_the_local_ones(
     assert not cluster.counters(said).get("Kernels compiled")
 
     engine = engine[:2] if "hadoop" in engine else engine
-    assert json.loads(cli("evaluate", model, test, "--json", *engine).stdout) == json.loads(
-        cli("evaluate", model, test, "--json").stdout
+    there, here = tmp_path / "there.html", tmp_path / "here.html"
+    assert json.loads(cli("evaluate", model, test, "--json", "--html", there, *engine).stdout) == json.loads(
+        cli("evaluate", model, test, "--json", "--html", here).stdout
     )
+    assert there.read_bytes() == here.read_bytes()
     cli("predict", model, test, "-o", f"{remote}/parts", *engine)
     assert [row[1:] for row in cluster.parts(f"{remote}/parts")] == [row[1:] for row in local_rows(model, test)]
     cli("predict", model, test, "-o", tmp_path / "there.parquet", *engine)

@@ -34,7 +34,7 @@ def _environment() -> Any:
         count="{:,}".format,
         counted=wording.counted,
         wrapping=lambda label: Markup("<wbr>").join(_words(label)),
-        with_code=lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", escape(text))),
+        with_code=lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(text)))),
     )
     return templates
 
