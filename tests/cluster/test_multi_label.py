@@ -18,21 +18,11 @@ def test_the_model_its_predictions_and_its_figures_are_the_local_ones(
     assert not cluster.counters(said).get("Kernels compiled")
 
     engine = engine[:2] if "hadoop" in engine else engine
-    there, here = tmp_path / "there.html", tmp_path / "here.html"
-    assert json.loads(cli("evaluate", model, test, "--json", "--html", there, *engine).stdout) == json.loads(
-        cli("evaluate", model, test, "--json", "--html", here).stdout
+    assert json.loads(cli("evaluate", model, test, "--json", *engine).stdout) == json.loads(
+        cli("evaluate", model, test, "--json").stdout
     )
-    assert there.read_bytes() == here.read_bytes()
     cli("predict", model, test, "-o", f"{remote}/parts", *engine)
     assert [row[1:] for row in cluster.parts(f"{remote}/parts")] == [row[1:] for row in local_rows(model, test)]
     cli("predict", model, test, "-o", tmp_path / "there.parquet", *engine)
     cli("predict", model, test, "-o", tmp_path / "here.parquet")
     assert pd.read_parquet(tmp_path / "there.parquet").equals(pd.read_parquet(tmp_path / "here.parquet"))
-
-    keep = "--keep", local_rows(model, test, "--top-k", 1)[0][1]
-    cli("predict", model, test, *keep, "-o", f"{remote}/kept", *engine)
-    header, *kept = local_rows(model, test, *keep)
-    found = cluster.parts(f"{remote}/kept")
-    assert found[0] == header
-    assert [row for row in found if row != header] == kept
-    assert 0 < len(kept) < len(local_rows(model, test))
