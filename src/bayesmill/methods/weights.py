@@ -5,8 +5,9 @@ With x the document's values after `weighting`, `importance` and `norm`, and W t
     evidence[c] = scale[c] * sum over features f of x[f] * (W[f, c] + floor[c] + base[f])
     scores = evidence @ mixing / (1 + damping * (max(evidence) - mean(evidence))) + bias
 
-The probabilities are the softmax of the scores. With `cutoffs`, each is instead the sigmoid of its own bent
-score, and a text is given every label whose probability reaches its cut-off.
+The best score is lowered so that its log odds against all others are bent, and the probabilities are the softmax of
+the scores. With `cutoffs`, each is instead the sigmoid of its own bent score, and a text is given every label whose
+probability reaches its cut-off.
 """
 
 import functools
@@ -43,7 +44,7 @@ COMMONNESS_STEPS = 4  # for each doubling of the document frequency
 
 
 class Bend(NamedTuple):
-    """Above the knee, a score's log odds rise by only this slope. People leave out labels even where they are plain."""
+    """Above the knee, log odds rise by only this slope: even the plainest texts are labelled otherwise now and then."""
 
     knee: float = 0.0
     slope: float = 1.0
@@ -90,7 +91,7 @@ class Weights:
     weighting: Weighting
     norm: Norm
     damping: float = 0.0
-    bend: Bend = Bend()  # of a multi-label model
+    bend: Bend = Bend()
     ngrams: int = 0  # where above the analyzer's, phrases up to this long are looked up too; they add no length
     cut_below: int = 0  # unless 0, a word that is unknown or less common than this is also read as its pieces
     findings: Mapping[str, Any] = field(default_factory=dict)  # what the fit learned that users may want, as JSON

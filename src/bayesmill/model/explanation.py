@@ -49,8 +49,8 @@ class Explanation:
         rival: The label that it is compared with; the label itself, when there is no other. A multi-label model
             compares a label with its absence, and has None here.
         rival_probability: The rival's probability.
-        score: ln(P(label) / P(rival)). It equals `baseline` plus the weights of all the contributions. In a
-            multi-label model, it is the label's score before `Weights.bend` flattens the high ones.
+        score: ln(P(label) / P(rival)). It equals `baseline` plus the weights of all the contributions. With
+            several labels or over 128 classes, `Weights.bend` then flattens high odds.
         baseline: The score of an empty text.
         contributions: One for each known word or phrase, the strongest first.
         cutoff: In a multi-label model, the probability from which on the label is given.
@@ -77,7 +77,8 @@ def explain(model: Model, text: str, against: str | None = None, label: str | No
     """
     segmented = model.analyzer.segment(Strings.of([text]))
     run, out = model.pipeline.score(segmented, Stretch.whole(segmented), spans=True)
-    known, scores, probabilities = out.known, out.scores[0], out.probabilities[0]
+    known, probabilities = out.known, out.probabilities[0]
+    scores = model.pipeline.table.scores(known, 1)[0]  # before the bend, which belongs to no word
     best, rival = _compared(model, scores, label, against)
 
     places = _places(

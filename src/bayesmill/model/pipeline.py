@@ -131,7 +131,7 @@ def _score(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None
     if len(pipeline.table.cutoffs):
         sigmoid(out.scores, pipeline.table.bend, out.probabilities, out.best)
     else:
-        softmax(out.scores, out.probabilities, out.best)
+        softmax(out.scores, pipeline.table.bend, out.probabilities, out.best)
 
 
 class BoundPipeline:

@@ -19,8 +19,10 @@ from bayesmill.kernel import (
 )
 from bayesmill.kernel.lanes import padded
 from bayesmill.methods.weights import Bend, Weights
+from bayesmill.model.softmax import largest, summed
 
 _AHEAD = np.uint64(32)
+_LINE, _LONG_ROW = 16, 32  # cells
 
 
 class ScoreTable(NamedTuple):
@@ -80,6 +82,10 @@ def _prefetch_row(table: ScoreTable, cells: np.uint64) -> None:
     prefetch(table.values, first)
     prefetch(table.values, end - 1)
     prefetch(table.classes, first if end - first < len(table.bias) else 0)
+    if _LONG_ROW < end - first < len(table.bias):  # too short for the processor to notice the stream
+        for cell in range(first + _LINE, end, _LINE):
+            prefetch(table.values, cell)
+            prefetch(table.classes, cell)
 
 
 @inline
@@ -98,12 +104,7 @@ def _add_row(table: ScoreTable, cells: np.uint64, value: float, sums: Float64Arr
 
 @inline
 def damping_factor(damping: float, evidence: Float64Array) -> float:
-    if damping == 0:
-        return 1.0
-    top, total = evidence[0], 0.0
-    for label in range(len(evidence)):
-        top, total = max(top, evidence[label]), total + evidence[label]
-    return float(1 / (1 + damping * (top - total / len(evidence))))
+    return 1 / (1 + damping * (largest(evidence) - summed(evidence) / len(evidence))) if damping else 1.0
 
 
 @inline
@@ -111,8 +112,8 @@ def _finish(table: ScoreTable, sums: Float64Array, total: float, shared: float, 
     """Turn the sums into scores, and clear them."""
     width, evidence = len(scores), sums[0]
     for label in range(width):
-        summed = sums[0, label] + sums[1, label] + sums[2, label]
-        evidence[label] = table.scale[label] * (summed + total * table.floor[label] + shared)
+        own = sums[0, label] + sums[1, label] + sums[2, label]
+        evidence[label] = table.scale[label] * (own + total * table.floor[label] + shared)
     factor = damping_factor(table.damping, evidence[:width])
     for label in range(width):
         scores[label] = table.bias[label] + (0.0 if len(table.mixing) else factor * evidence[label])

@@ -8,24 +8,29 @@ from bayesmill.kernel import Float64Array, Int32Array, inline, kernel
 from bayesmill.methods.weights import Bend, bent
 
 _LEAST_GAP = -700.0  # a probability that far below the best is 0
+_LEAST_REST = 1e-30  # of the best class's probability, as the bend takes that of all the others
 _ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, and leaves that in the last bits
 _LN_2_HIGH, _LN_2_LOW = 0.693145751953125, 1.4286068203094173e-06  # a multiple of the first is exact
 _SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 
 
 @kernel
-def softmax(scores: Float64Array, probabilities: Float64Array, best: Int32Array) -> None:
-    """Also gives each document's best class: the first, among equals."""
+def softmax(scores: Float64Array, bend: Bend, probabilities: Float64Array, best: Int32Array) -> None:
+    """Also gives each document's best class, the first among equals, and lowers its score by the bend."""
     for document in range(len(scores)):
         own, out = scores[document], probabilities[document]
         top, highest = _highest(own)
         for label in range(len(own)):
             out[label] = _exp(own[label] - highest)
-        total = 0.0
+        out[top], first = 0.0, 1.0
+        rest = summed(out)
+        if bend.slope != 1:
+            odds = -math.log(max(rest, _LEAST_REST))
+            drop = odds - bent(bend, odds)
+            own[top], first = highest - drop, _exp(-max(drop, 0.0))
+        out[top], factor = first, 1 / (first + rest)
         for label in range(len(own)):
-            total += out[label]
-        for label in range(len(own)):
-            out[label] /= total
+            out[label] *= factor
         best[document] = top
 
 
@@ -43,11 +48,31 @@ def sigmoid(scores: Float64Array, bend: Bend, probabilities: Float64Array, best:
 
 @inline
 def _highest(scores: Float64Array) -> tuple[int, float]:
-    top, highest = 0, scores[0]
-    for label in range(1, len(scores)):
-        if scores[label] > highest:
-            top, highest = label, scores[label]
+    top, highest = 0, largest(scores)
+    while top < len(scores) - 1 and scores[top] != highest:
+        top += 1
     return top, highest
+
+
+@inline
+def largest(values: Float64Array) -> float:
+    """In four runs, so that none waits for the one before; as is `summed`."""
+    a = b = c = d = values[0]
+    for at in range(0, len(values) - 3, 4):
+        a, b, c, d = max(a, values[at]), max(b, values[at + 1]), max(c, values[at + 2]), max(d, values[at + 3])
+    for at in range(len(values) & ~3, len(values)):
+        a = max(a, values[at])
+    return float(max(max(a, b), max(c, d)))
+
+
+@inline
+def summed(values: Float64Array) -> float:
+    a = b = c = d = 0.0
+    for at in range(0, len(values) - 3, 4):
+        a, b, c, d = a + values[at], b + values[at + 1], c + values[at + 2], d + values[at + 3]
+    for at in range(len(values) & ~3, len(values)):
+        a += values[at]
+    return a + b + c + d
 
 
 @inline

@@ -52,6 +52,10 @@ class Blend(NamedTuple):
     def times(self, factor: float) -> "Blend":
         return Blend(self.shares * np.float32(factor), self.damping)
 
+    def sharpened(self, factor: float) -> "Blend":
+        """Whose damped evidence is so many times this one's."""
+        return Blend(self.shares * np.float32(factor), self.damping / factor)
+
     def plus(self, shares: Float32Array, factor: float) -> "Blend":
         return Blend(self.shares + shares * np.float32(factor), self.damping)
 

@@ -6,16 +6,18 @@ import numpy as np
 
 from bayesmill.counts import Counts
 from bayesmill.kernel import Float64Array, FloatArray, Int64Array
+from bayesmill.methods.auto.bending import best_log_odds
 from bayesmill.methods.auto.candidates import log_multiplicities
 from bayesmill.methods.auto.documents import TuningSet
 from bayesmill.methods.auto.threshold import choose_threshold, wilson_bound
+from bayesmill.methods.weights import Bend, bent
 
 LEAST_DOCUMENTS = 25  # held out; with fewer, the interval would be over 35 points wide
 _Z = 1.96  # for an interval of 95%
 _LEAST_JUDGED, _NEGLECT, _MOST_NAMED = 10, 0.1, 5
 
 
-class _Answers(NamedTuple):
+class Answers(NamedTuple):
     """For the whole texts among the held-out documents."""
 
     labels: Int64Array
@@ -25,16 +27,9 @@ class _Answers(NamedTuple):
     weights: Float64Array
 
 
-def estimate(
-    counts: Counts,
-    tuning: TuningSet,
-    chosen: Int64Array,
-    columns: Int64Array,
-    evidence: FloatArray,
-    prior: Float64Array,
-) -> dict[str, Any]:
-    """A model's findings, from the blended evidence of the chosen documents for the classes in `columns`."""
-    labels, _, predicted, right, weights = _answers(counts, tuning, chosen, columns, evidence, prior)
+def estimate(counts: Counts, answers: Answers, prior: Float64Array) -> dict[str, Any]:
+    """A model's findings."""
+    labels, _, predicted, right, weights = answers
     if len(labels) < LEAST_DOCUMENTS:
         return {}
     accuracy, classes = float(np.average(right, weights=weights)), len(counts.labels)
@@ -50,31 +45,23 @@ def estimate(
     return findings
 
 
-def estimate_threshold(
-    counts: Counts,
-    tuning: TuningSet,
-    chosen: Int64Array,
-    columns: Int64Array,
-    evidence: FloatArray,
-    prior: Float64Array,
-    precision: float,
-) -> dict[str, Any]:
-    """The findings for --precision. The evidence must be on the scale of the model's own."""
-    _, scores, _, right, weights = _answers(counts, tuning, chosen, columns, evidence, prior)
-    if len(right) < LEAST_DOCUMENTS:
+def estimate_threshold(answers: Answers, classes: int, bend: Bend, precision: float) -> dict[str, Any]:
+    """The findings for --precision. The scores must be on the scale of the model's own."""
+    if len(answers.right) < LEAST_DOCUMENTS:
         return {}
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True) + log_multiplicities(len(counts.labels)))
-    return choose_threshold(1 / odds.sum(axis=1), right, weights, precision)
+    odds = bent(bend, best_log_odds(answers.scores + log_multiplicities(classes)))
+    return choose_threshold(1 / (1 + np.exp(-odds)), answers.right, answers.weights, precision)
 
 
-def _answers(
+def held_out_answers(
     counts: Counts,
     tuning: TuningSet,
     chosen: Int64Array,
     columns: Int64Array,
     evidence: FloatArray,
     prior: Float64Array,
-) -> _Answers:
+) -> Answers:
+    """From the blended evidence of the chosen documents for the classes in `columns`."""
     is_whole = tuning.documents.copies[chosen] > 0
     chosen, columns, evidence = chosen[is_whole], columns[is_whole], evidence[is_whole]
     labels, sizes = tuning.documents.labels[chosen], counts.class_documents
@@ -88,7 +75,7 @@ def _answers(
     weights = tuning.weights[chosen] * (counts.class_weight / tuning.class_weights)[labels]
     has_one_text = np.bincount(tuning.documents.labels, ~tuning.leaves_some, len(sizes)) > 0
     reach = 1 - counts.class_weight[has_one_text].sum() / counts.class_weight.sum()
-    return _Answers(labels, scores, predicted, reach * (predicted == labels), weights)
+    return Answers(labels, scores, predicted, reach * (predicted == labels), weights)
 
 
 def _follows_data(counts: Counts, prior: Float64Array) -> bool:

@@ -10,12 +10,13 @@ from bayesmill.counts.memory import require_memory
 from bayesmill.features import Norm
 from bayesmill.kernel import BoolArray, Float32Array, Float64Array, Int64Array, UInt64Array, mix
 from bayesmill.methods.auto import candidates
+from bayesmill.methods.auto.bending import fit_bend
 from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gain_of, log_loss_of
 from bayesmill.methods.auto.correction import fit_correction
 from bayesmill.methods.auto.counted import CountedViews
 from bayesmill.methods.auto.documents import FLOOR, TuningSet, tuning_set
 from bayesmill.methods.auto.draft import Draft
-from bayesmill.methods.auto.estimate import estimate, estimate_threshold
+from bayesmill.methods.auto.estimate import estimate, estimate_threshold, held_out_answers
 from bayesmill.methods.auto.giveaways import without_floods
 from bayesmill.methods.auto.held_out import Scorer, draw_documents, most_documents
 from bayesmill.methods.auto.linear import linear_views
@@ -25,7 +26,7 @@ from bayesmill.methods.auto.self_training import SelfTrainedView, Texts
 from bayesmill.methods.auto.snippets import median
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
-from bayesmill.methods.weights import Weights, WeightTable
+from bayesmill.methods.weights import Bend, Weights, WeightTable
 
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
@@ -42,6 +43,7 @@ _BYTES_A_UNIT = 12  # that a fit takes, for each byte of text and each cell
 class Fit:
     blend: Blend
     mixing: Float64Array | None = None
+    bend: Bend = field(default_factory=Bend)
     findings: dict[str, Any] = field(default_factory=dict)
 
 
@@ -73,7 +75,7 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
         findings={**draft.findings, **({"giveaways": giveaways} if giveaways else {})},
         mixing=found.mixing,
     )
-    return replace(weights, ngrams=draft.ngrams, cut_below=draft.cut_below)
+    return replace(weights, bend=found.bend, ngrams=draft.ngrams, cut_below=draft.cut_below)
 
 
 def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[list[Views], Int64Array]:
@@ -99,7 +101,7 @@ def tune(
     counts: Counts, scorer: Scorer, chosen: Int64Array, log_prior: Float64Array, precision: float | None = None
 ) -> Fit:
     tuning, safe, jobs = scorer.tuning, scorer.safe_blend, scorer.jobs
-    groups, mixing = tuning.documents.groups[chosen], None
+    groups, mixing, bend = tuning.documents.groups[chosen], None, Bend()
     if np.count_nonzero(~tuning.is_overlong) < 2:
         blend, (held_out, columns) = safe, scorer.score(chosen, safe)
         evidence = safe.evidence(held_out)
@@ -111,11 +113,17 @@ def tune(
             mixing = fit_correction(held_out, evidence, jobs)
         if len(chosen) <= CROSS_FITTED:
             evidence = _cross_fitted(held_out, groups, start, blend, jobs)
-    findings = estimate(counts, tuning, chosen, columns, evidence, log_prior)
+        if mixing is None:
+            sharpness, bend = fit_bend(held_out, evidence, log_prior)
+            blend, evidence = blend.sharpened(sharpness), evidence * np.float32(sharpness)
+    answers = held_out_answers(counts, tuning, chosen, columns, evidence, log_prior)
+    findings = estimate(counts, answers, log_prior)
     if precision is not None:
-        corrected = evidence if mixing is None else _corrected(held_out, evidence, groups, jobs)
-        findings |= estimate_threshold(counts, tuning, chosen, columns, corrected, log_prior, precision)
-    return Fit(blend, mixing, findings)
+        if mixing is not None:
+            corrected = _corrected(held_out, evidence, groups, jobs)
+            answers = held_out_answers(counts, tuning, chosen, columns, corrected, log_prior)
+        findings |= estimate_threshold(answers, len(counts.labels), bend, precision)
+    return Fit(blend, mixing, bend, findings)
 
 
 def _start(counts: Counts, scorer: Scorer, chosen: Int64Array) -> Start:

@@ -1,0 +1,39 @@
+"""With many classes, the surest answers are less often right than their scores say. A bend takes that off their odds.
+
+The blend had to stay timid to spare those answers, so it is sharpened in the same step.
+"""
+
+import itertools
+
+import numpy as np
+
+from bayesmill.kernel import Float32Array, Float64Array, FloatArray
+from bayesmill.methods.auto.blend import HeldOutScores
+from bayesmill.methods.weights import Bend, bent
+
+SHARPNESSES = 1.0, 1.05, 1.1, 1.15, 1.2
+KNEES, SLOPES = (0, 1, 2, 3), (0.8, 0.6, 0.4, 0.25)
+_CHANCE = 5.0  # nats that the three choices must gain
+
+
+def fit_bend(held_out: HeldOutScores, evidence: Float32Array, log_prior: Float64Array) -> tuple[float, Bend]:
+    """What to multiply the evidence by, and the bend. Its knee is never below the odds of the prior alone."""
+    rows, least = np.arange(len(evidence)), max(float(best_log_odds(log_prior[None])[0]), 0.0)
+    bends = [Bend(), *(Bend(least + knee, slope) for knee, slope in itertools.product(KNEES, SLOPES))]
+    losses = {}
+    for sharpness in SHARPNESSES:
+        scores = evidence * np.float32(sharpness) + held_out.offsets
+        odds, gaps = best_log_odds(scores), scores.max(axis=1) - scores[rows, held_out.truths]
+        for bend in bends:  # a wrong answer's class keeps its share of what the best one leaves
+            own = bent(bend, odds)
+            loss = np.logaddexp(0, -own) + (gaps > 0) * (gaps + own - odds)
+            losses[sharpness, bend] = float((held_out.weights * loss).sum())
+    best = min(losses, key=losses.__getitem__)
+    return best if losses[best] < losses[1.0, Bend()] - _CHANCE else (1.0, Bend())
+
+
+def best_log_odds(scores: FloatArray) -> Float64Array:
+    """Of each row's best column against all the others."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    odds[np.arange(len(odds)), odds.argmax(axis=1)] = 0
+    return np.asarray(-np.log(odds.sum(axis=1, dtype=float) + 1e-300))
