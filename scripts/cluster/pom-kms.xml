@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The key server of `with-cluster` for encryption zones. It runs on the jars of pom.xml. -->
+<!-- The key server of the federated cluster. It runs on these jars alone, since pom.xml's have another Jersey. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>bayesmill</groupId>

@@ -10,11 +10,13 @@ PLAIN = ("--method", "multinomial")
 HADOOP = ("--engine", "hadoop")
 SPARK = ("--engine", "spark", "--master", "yarn", "-D", "spark.executor.instances=1")
 SECURED = "CLUSTER_KEYTAB" in os.environ
+REALM = f"-XX:TieredStopAtLevel=1 -Djava.security.krb5.conf={os.environ.get('KRB5_CONFIG', '')}"  # it is not in /etc
+SPARK += tuple(f"-Dspark.{part}.extraJavaOptions={REALM}" for part in ("yarn.am", "executor"))
 
 
 @pytest.fixture(autouse=True)
-def logged_in(ticket):
-    pass
+def logged_in(ticket, monkeypatch):
+    monkeypatch.setenv("SPARK_SUBMIT_OPTS", REALM)
 
 
 @pytest.fixture

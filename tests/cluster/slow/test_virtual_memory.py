@@ -10,6 +10,7 @@ import pytest
 LIMIT = 2.1 * (1024 << 20)
 
 
+@pytest.mark.usefixtures("ticket")
 @pytest.mark.parametrize("store", ["hdfs", "s3"])
 def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data, remote, local_model, tmp_path, store):
     path = data / "corpora/sogou/train.tsv"
