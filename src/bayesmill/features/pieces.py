@@ -18,8 +18,8 @@ from bayesmill.text.keys import extend_key
 
 PIECES_A_BYTE = 3  # a word of n characters has 3n pieces
 LONGEST_WORD = 24  # characters; a longer one is an address or a code, and is not cut
-_EDGE = np.uint64(32)
-_SEED = np.uint64(1)  # keeps the pieces' keys apart from those of n-grams
+EDGE = np.uint64(32)
+SEED = np.uint64(1)  # keeps the pieces' keys apart from those of n-grams
 
 
 class Pieces(NamedTuple):
@@ -97,15 +97,15 @@ def _characters(word: UInt8Array) -> int:
 @inline
 def _list_pieces(word: UInt8Array, keys: UInt64Array, count: int) -> int:
     """`one`, `two` and `three` are the keys of the runs that end at the character before."""
-    one, two, three = extend_key(_SEED, _EDGE), _SEED, _SEED
+    one, two, three = extend_key(SEED, EDGE), SEED, SEED
     at = seen = 0
     while at <= len(word):
-        character = np.uint64(word[at]) if at < len(word) else _EDGE
+        character = np.uint64(word[at]) if at < len(word) else EDGE
         at += 1
         while at < len(word) and word[at] & 0xC0 == 0x80:
             character, at = character << np.uint64(8) | np.uint64(word[at]), at + 1
         four, three, two = extend_key(three, character), extend_key(two, character), extend_key(one, character)
-        one, seen = extend_key(_SEED, character), seen + 1
+        one, seen = extend_key(SEED, character), seen + 1
         keys[count] = two
         if seen >= 2:
             keys[count + 1] = three

@@ -5,7 +5,7 @@ and multiplies the others by their importance; then it can be normalised.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,7 +64,12 @@ def _boost_early(tokens: Tokens, bags: Bags, document: int) -> None:
     firsts, values = bags.first[start:end], bags.values[start:end]
     for entry in range(len(values)):
         place = firsts[entry] - origin if firsts[entry] < words else 2 * (firsts[entry] - words)
-        values[entry] *= 1 + 2 * EARLY_TOKENS / (place + EARLY_TOKENS)
+        values[entry] *= early_boost(place)
+
+
+@inline
+def early_boost(place: Any) -> Any:
+    return 1 + 2 * EARLY_TOKENS / (place + EARLY_TOKENS)
 
 
 @kernel

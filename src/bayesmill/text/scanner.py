@@ -47,6 +47,7 @@ SEGMENTED = 2  # a segmenter's output: only white space parts tokens; folded
 EXTRA_WORDS = 0xFF  # a byte that UTF-8 never has: what follows it is a segmenter's words for the text before it
 EXTRA = 4  # the kind of those tokens, which form no n-grams
 
+MOST_PLACES_MOVED = 8  # by a mark, into canonical order: no language stacks more, and a limit keeps the work linear
 WINDOW = 64
 PADDING = 32  # tokens are copied and hashed sixteen bytes at a time
 LOWER_CASE = np.uint64(0x2020202020202020)  # ASCII digits have this bit already
@@ -145,7 +146,7 @@ def _scan_text(
             if length:
                 code = characters.folds[first + piece]
             entry = entry_of(characters, code)
-            kind = _kind_in_mode(kind_of(entry), mode, symbols)
+            kind = kind_in_mode(kind_of(entry), mode, symbols)
             if kind == IGNORED or (kind == MARK and open_kind == SPACE):
                 continue
             if kind == SPACE:
@@ -177,7 +178,7 @@ def _begin(tokens: Tokens, token: int, kind: int, out: int, key: Any, start: int
 
 
 @inline
-def _kind_in_mode(kind: int, mode: int, symbols: bool) -> int:
+def kind_in_mode(kind: int, mode: int, symbols: bool) -> int:
     if mode == VERBATIM:
         return SPACE if kind == SPACE else WORD
     if kind == CONTROL or (kind == SYMBOL and mode == BY_SCRIPT and not symbols):
@@ -248,7 +249,7 @@ def _add_mark(characters: Characters, mark: int, order: int, text: UInt8Array, e
     """Append a mark in canonical order, so that accents typed in any order give one token."""
     new_end = encode(mark, text, end)
     size, place = new_end - end, end
-    for _ in range(8 if order else 0):  # no language stacks more, and a limit keeps the work linear
+    for _ in range(MOST_PLACES_MOVED if order else 0):
         previous = place - 1
         while text[previous] & 0xC0 == 0x80:
             previous -= 1

@@ -1,0 +1,81 @@
+"""Joins the stages into the graph of `model.pipeline.predict`. docs/onnx.md describes the file."""
+
+import json
+
+import numpy as np
+import onnx
+
+from bayesmill.errors import BayesmillError
+from bayesmill.features import Extractor
+from bayesmill.interop.onnx import arrays
+from bayesmill.interop.onnx.bags import fill_bags
+from bayesmill.interop.onnx.characters import read_characters
+from bayesmill.interop.onnx.filters import filter_tokens
+from bayesmill.interop.onnx.graph import Graph, Shape, Tensor
+from bayesmill.interop.onnx.known import knows_anything
+from bayesmill.interop.onnx.norms import normalised
+from bayesmill.interop.onnx.pieces import cut_words
+from bayesmill.interop.onnx.scores import RowTable, probabilities
+from bayesmill.interop.onnx.tokens import find_tokens
+from bayesmill.model import Model
+from bayesmill.model.model import is_answered
+
+
+def onnx_bytes(model: Model, name: str) -> bytes:
+    _check_exportable(model, name)
+    graph = Graph()
+    text, ends = graph.input("text", np.uint8, ["bytes"]), graph.input("ends", np.int64, ["texts"])
+    found, is_known = _predict(model, text, ends)
+    outputs: dict[str, tuple[Tensor, Shape]] = {"probabilities": (found.astype(np.float32), ["texts", len(model.labels)])}
+    if threshold := model.threshold():
+        best = found.apply("ReduceMax", [1], keepdims=0)
+        outputs["answered"] = is_answered(best, is_known.astype(np.int64), threshold), ["texts"]
+    exported = graph.model(outputs)
+    onnx.helper.set_model_props(exported, _metadata(model))
+    return exported.SerializeToString()
+
+
+def _predict(model: Model, text: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """The probabilities, and whether anything of each text is known."""
+    weights, ngrams, texts = model.weights, model.analyzer.ngrams, ends.size
+    extractor = Extractor.of(model.analyzer, weights.weighting)._replace(ngrams=max(ngrams, weights.ngrams))
+    codes, kinds = read_characters(extractor.rules, text, ends)
+    tokens = find_tokens(codes, kinds)
+    if extractor.rules.filters:
+        tokens = filter_tokens(extractor.rules.filters, codes, tokens)
+    entries = bags = fill_bags(extractor, tokens, texts)
+    if weights.cut_below:
+        entries = bags + cut_words(weights, codes, tokens, bags, ends - arrays.concatenate([0], ends)[:-1])
+
+    table = RowTable(weights)
+    rows = table.find(entries.keys)
+    found = arrays.nonzero(rows >= 0)
+    known, rows = entries.take(found), rows[found]
+    if len(weights.importance):
+        known = known._replace(values=known.values * table.take(weights.importance, rows))
+    known = known._replace(values=normalised(weights.norm, ngrams, tokens, bags, known, texts))
+    return probabilities(weights, table, known, rows, texts), knows_anything(ngrams, tokens, known, texts)
+
+
+def _metadata(model: Model) -> dict[str, str]:
+    entries = {
+        "labels": model.labels,
+        "cutoffs": model.weights.cutoffs.tolist(),
+        "min_probability": model.threshold(),
+        "text_columns": model.schema.text_columns,
+        "class_names": dict(model.schema.class_names),
+    }
+    return {name: json.dumps(value) for name, value in entries.items() if value}
+
+
+def _check_exportable(model: Model, name: str) -> None:
+    analyzer = model.analyzer
+    if analyzer.extra_words:
+        cause = "looks up its Chinese word vectors by jieba's words", "train without --vectors"
+    elif analyzer.tokenizer == "jieba":
+        cause = "cuts words with jieba", "train with --tokenizer unicode, and without --vectors for Chinese words"
+    elif analyzer.needs_segmenter:
+        cause = "cuts words as Lucene does", "import it again with --tokenizer unicode or whitespace"
+    else:
+        return
+    raise BayesmillError("{} {}, which ONNX's operators cannot do: {}".format(name, *cause))
