@@ -17,7 +17,7 @@ from bayesmill.api.estimator import NotFittedError as NotFittedError
 from bayesmill.api.label_input import indicator_matrix, label_input, matched_labels
 from bayesmill.api.learner import Learner
 from bayesmill.api.merging import with_joint_labels
-from bayesmill.api.models import explain
+from bayesmill.api.models import explain, export
 from bayesmill.api.text_input import model_texts, training_texts
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
@@ -189,6 +189,10 @@ class Classifier(Estimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self.model_, os.fspath(path))
+
+    def export(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write the model for other languages: as "onnx", which a path that ends in .onnx implies, or as "text"."""
+        export(self.model_, os.fspath(path), format)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

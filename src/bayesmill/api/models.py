@@ -1,4 +1,4 @@
-"""`explain`, `inspect` and `compact`."""
+"""`explain`, `inspect`, `compact` and `export`."""
 
 from typing import Any
 
@@ -24,3 +24,9 @@ def inspect(model: str, top: int = 10) -> dict[str, Any]:
 def compact(model: str, output: str, megabytes: float) -> Model:
     with model_output(output, revising=True) as save:
         return save(compact_model(load_model(model), int(megabytes * 1e6)))
+
+
+def export(model: str | Model, output: str, format: str | None = None) -> None:
+    from bayesmill.interop.exchange import export_model
+
+    export_model(model, output, format)

@@ -12,12 +12,19 @@ from bayesmill.progress import note
 def export(
     model: ModelPath,
     output: Annotated[str, Option("The file to write, or -.", "FILE", OUTPUT_FLAGS)],
-    format: Annotated[str, Option("Lines of label, word and log probability.", kind=click.Choice(["text"]))] = "text",
+    format: Annotated[
+        str | None,
+        Option(
+            "onnx holds the whole model, with its tokenizer; text is lines of label, word and log probability. "
+            "Default: onnx for a FILE that ends in .onnx, else text.",
+            kind=click.Choice(["onnx", "text"]),
+        ),
+    ] = None,
 ) -> None:
-    """Write a model as a plain text file, which a few lines of any language can use."""
+    """Write a model for other languages to use: as ONNX, or as a plain text file."""
     from bayesmill.interop.exchange import export_model
 
-    export_model(model, output)
+    export_model(model, output, format)
 
 
 def import_(

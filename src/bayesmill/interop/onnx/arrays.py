@@ -25,12 +25,17 @@ def concatenate(*parts: Any) -> Tensor:
     return first.apply("Concat", *others, axis=0) if others else first
 
 
+def compress(values: Tensor, condition: Tensor) -> Tensor:
+    return values.apply("Compress", condition.astype(np.bool_), axis=0)
+
+
 def nonzero(values: Tensor) -> Tensor:
-    return values.apply("NonZero", dtype=np.int64).reshape(-1)
+    """A few times as fast as the operator of that name."""
+    return compress(arange(values.size), values)
 
 
-def has_any(values: Tensor) -> Tensor:
-    return values.apply("NonZero", dtype=np.int64).size > 0
+def has_any(flags: Tensor) -> Tensor:
+    return concatenate([False], flags).astype(np.uint8).apply("ReduceMax", keepdims=0).astype(np.bool_)
 
 
 def where(condition: Tensor, chosen: Tensor, otherwise: Any) -> Tensor:

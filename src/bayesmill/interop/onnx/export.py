@@ -1,4 +1,4 @@
-"""Joins the stages into the graph of `model.pipeline.predict`. docs/onnx.md describes the file."""
+"""Joins the stages into the graph of `model.pipeline.predict`. docs/model-format.md describes the file."""
 
 import json
 
@@ -19,14 +19,21 @@ from bayesmill.interop.onnx.scores import RowTable, probabilities
 from bayesmill.interop.onnx.tokens import find_tokens
 from bayesmill.model import Model
 from bayesmill.model.model import is_answered
+from bayesmill.text import Analyzer
+
+MOST_BYTES = 2_000_000_000  # Protocol Buffers end at 2 GiB, and the labels and the tokenizer need room too
 
 
 def onnx_bytes(model: Model, name: str) -> bytes:
-    _check_exportable(model, name)
-    graph = Graph()
+    _check_tokenizer(model.analyzer, name)
+    graph, table = Graph(), RowTable(model.weights)
+    if table.most_bytes > MOST_BYTES:
+        raise BayesmillError(f"{name} is too large for an ONNX file, which holds 2 GB: run `compact --size 400` first")
     text, ends = graph.input("text", np.uint8, ["bytes"]), graph.input("ends", np.int64, ["texts"])
-    found, is_known = _predict(model, text, ends)
-    outputs: dict[str, tuple[Tensor, Shape]] = {"probabilities": (found.astype(np.float32), ["texts", len(model.labels)])}
+    found, is_known = _predict(model, table, text, ends)
+    outputs: dict[str, tuple[Tensor, Shape]] = {
+        "probabilities": (found.astype(np.float32), ["texts", len(model.labels)])
+    }
     if threshold := model.threshold():
         best = found.apply("ReduceMax", [1], keepdims=0)
         outputs["answered"] = is_answered(best, is_known.astype(np.int64), threshold), ["texts"]
@@ -35,7 +42,7 @@ def onnx_bytes(model: Model, name: str) -> bytes:
     return exported.SerializeToString()
 
 
-def _predict(model: Model, text: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+def _predict(model: Model, table: RowTable, text: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     """The probabilities, and whether anything of each text is known."""
     weights, ngrams, texts = model.weights, model.analyzer.ngrams, ends.size
     extractor = Extractor.of(model.analyzer, weights.weighting)._replace(ngrams=max(ngrams, weights.ngrams))
@@ -45,9 +52,8 @@ def _predict(model: Model, text: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
         tokens = filter_tokens(extractor.rules.filters, codes, tokens)
     entries = bags = fill_bags(extractor, tokens, texts)
     if weights.cut_below:
-        entries = bags + cut_words(weights, codes, tokens, bags, ends - arrays.concatenate([0], ends)[:-1])
+        entries = bags.followed_by(cut_words(weights, codes, tokens, bags, ends - arrays.concatenate([0], ends)[:-1]))
 
-    table = RowTable(weights)
     rows = table.find(entries.keys)
     found = arrays.nonzero(rows >= 0)
     known, rows = entries.take(found), rows[found]
@@ -68,8 +74,7 @@ def _metadata(model: Model) -> dict[str, str]:
     return {name: json.dumps(value) for name, value in entries.items() if value}
 
 
-def _check_exportable(model: Model, name: str) -> None:
-    analyzer = model.analyzer
+def _check_tokenizer(analyzer: Analyzer, name: str) -> None:
     if analyzer.extra_words:
         cause = "looks up its Chinese word vectors by jieba's words", "train without --vectors"
     elif analyzer.tokenizer == "jieba":

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesmill.interop.onnx import arrays
 from bayesmill.interop.onnx.graph import Tensor, Tensors
-from bayesmill.interop.onnx.ngrams import ngrams
+from bayesmill.interop.onnx.ngrams import Ngrams, ngrams
 from bayesmill.interop.onnx.tokens import Tokens
 from bayesmill.text.characters import WORD
 from bayesmill.text.filters import Filters
@@ -30,11 +30,10 @@ def is_digit(codes: Tensor) -> Tensor:
 
 def _stop_lengths(filters: Filters, tokens: Tokens) -> Tensor:
     """The length of the longest stop word that starts at each token."""
-    lengths = arrays.contains(filters.stop_keys, tokens.keys).astype(np.int64)
-    are_linked = tokens.documents[1:] == tokens.documents[:-1]
-    for length, starts, keys in ngrams(tokens.keys, tokens.keys, are_linked, filters.stop_length):
-        lengths = arrays.scatter(lengths, starts[arrays.nonzero(arrays.contains(filters.stop_keys, keys))], length)
-    return lengths
+    size, are_linked = tokens.keys.size, tokens.documents[1:] == tokens.documents[:-1]
+    unigrams = Ngrams.of_length(1, arrays.arange(size), tokens.keys)
+    lengths, starts, keys = Ngrams.joined(unigrams, *ngrams(tokens.keys, tokens.keys, are_linked, filters.stop_length))
+    return arrays.scatter(arrays.full(size, 0), starts, lengths * arrays.contains(filters.stop_keys, keys), "max")
 
 
 def _are_reached(steps: Tensor) -> Tensor:

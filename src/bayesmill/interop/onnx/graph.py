@@ -15,7 +15,7 @@ Shape: TypeAlias = Sequence[int | str | None]
 Tensors: TypeAlias = Sequence["Tensor"]
 
 _ARITHMETIC = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "power": "Pow", "absolute": "Abs"}
-_ARITHMETIC |= {"minimum": "Min", "maximum": "Max", "log": "Log", "sqrt": "Sqrt"}
+_ARITHMETIC |= {"minimum": "Min", "maximum": "Max", "negative": "Neg", "log": "Log", "sqrt": "Sqrt"}
 _LOGIC = {"bitwise_and": "And", "bitwise_or": "Or", "bitwise_xor": "Xor", "invert": "Not"}
 _COMPARISONS = {"equal": "Equal", "less": "Less", "greater": "Greater"}
 _COMPARISONS |= {"less_equal": "LessOrEqual", "greater_equal": "GreaterOrEqual"}

@@ -8,7 +8,7 @@ from bayesmill.interop.onnx import arrays
 from bayesmill.interop.onnx.bags import Entries
 from bayesmill.interop.onnx.filters import is_digit
 from bayesmill.interop.onnx.graph import Tensor, Tensors
-from bayesmill.interop.onnx.ngrams import ngrams
+from bayesmill.interop.onnx.ngrams import Ngrams, ngrams
 from bayesmill.interop.onnx.tokens import Tokens
 from bayesmill.interop.onnx.utf8 import big_endian
 from bayesmill.methods import Weights
@@ -25,10 +25,8 @@ def cut_words(weights: Weights, codes: Tensor, tokens: Tokens, bags: Entries, te
     is_edge = (places < starts[owners]) | (places == ends[owners])
     characters = big_endian(arrays.scatter(codes[places], arrays.nonzero(is_edge), EDGE))
 
-    found = list(ngrams(extend_key(SEED, characters), characters, owners[:-1] == owners[1:], LONGEST_PIECE))
-    orders = arrays.concatenate(*(arrays.full(starts.size, -length) for length, starts, _ in found))
-    firsts, keys = (arrays.concatenate(*column) for column in list(zip(*found, strict=True))[1:])
-    return words.take(owners[firsts])._replace(keys=keys, order=orders)
+    pieces = Ngrams.joined(*ngrams(extend_key(SEED, characters), characters, owners[:-1] == owners[1:], LONGEST_PIECE))
+    return words.take(owners[pieces.starts])._replace(keys=pieces.keys, order=-pieces.lengths)
 
 
 def _words_to_cut(weights: Weights, codes: Tensor, tokens: Tokens, bags: Entries, text_sizes: Tensor) -> Entries:

@@ -10,6 +10,7 @@ from bayesmill.kernel import Array
 from bayesmill.methods.weights import Weights, bent
 
 _MOST_GROWTH = 4  # a row with this share of the classes is stored whole, since a cell of that is far quicker to add
+_BYTES_A_FEATURE = 36  # its key and row in up to two lookups, and where its cells start
 _GROUP = 16  # whole rows are added so many at a time
 
 
@@ -21,6 +22,15 @@ class RowTable:
         is_whole = np.diff(weights.starts).astype(np.int64) * _MOST_GROWTH >= self._width
         self._whole, self._sparse = np.flatnonzero(is_whole), np.flatnonzero(~is_whole)
         self._features = np.concatenate([self._whole, self._sparse])
+
+    @property
+    def most_bytes(self) -> int:
+        """A bound on what the graph's constants take."""
+        weights, value = self._weights, self._weights.values.itemsize
+        sparse_cells = int(np.diff(weights.starts)[self._sparse].sum())
+        cells = len(self._whole) * self._width * value + sparse_cells * (value + weights.classes.itemsize)
+        by_feature = len(weights.keys) * _BYTES_A_FEATURE + weights.importance.nbytes + weights.base.nbytes
+        return cells + by_feature + weights.mixing.nbytes
 
     def find(self, keys: Tensor) -> Tensor:
         """Each key's row, or -1."""
@@ -54,14 +64,17 @@ class RowTable:
         """Each run of one text's entries is padded with zeros to whole groups, and a matrix product adds each group."""
         starts, cells = take_rows(self._weights.starts, self._whole)
         table = np.zeros((len(self._whole), self._width), self._weights.values.dtype)
-        table[np.repeat(np.arange(len(table)), np.diff(starts)), self._weights.classes[cells]] = self._weights.values[cells]
+        table[np.repeat(np.arange(len(table)), np.diff(starts)), self._weights.classes[cells]] = self._weights.values[
+            cells
+        ]
 
         bounds = arrays.run_starts(known.documents)
         lengths = bounds[1:] - bounds[:-1]
         groups = arrays.offsets((lengths + (_GROUP - 1)) / _GROUP)
         places, size = arrays.ranges(groups[:-1] * _GROUP, lengths)[1], groups[-1] * _GROUP
         rows, values, documents = (
-            arrays.scatter(arrays.full(size, 0, own.dtype), places, own) for own in (rows, known.values, known.documents)
+            arrays.scatter(arrays.full(size, 0, own.dtype), places, own)
+            for own in (rows, known.values, known.documents)
         )
         gathered = rows.graph.constant(table).apply("Gather", rows.reshape(-1, _GROUP))
         products = values.reshape(-1, 1, _GROUP).apply("MatMul", gathered)
@@ -74,7 +87,9 @@ def probabilities(weights: Weights, table: RowTable, known: Entries, rows: Tenso
     if weights.floor.any():
         evidence = evidence + arrays.sums_by(known.documents, known.values, texts).column * weights.floor
     if len(weights.base):
-        evidence = evidence + arrays.sums_by(known.documents, known.values * table.take(weights.base, rows), texts).column
+        evidence = (
+            evidence + arrays.sums_by(known.documents, known.values * table.take(weights.base, rows), texts).column
+        )
     evidence = evidence * weights.scale
     if weights.damping:
         lead = evidence.apply("ReduceMax", [1]) - evidence.apply("ReduceMean", [1])
