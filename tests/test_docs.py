@@ -24,6 +24,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
         "docs/auto.md",
         "docs/multi-label.md",
         "docs/labelling-loop.md",
+        "docs/model-format.md",
     ],
 )
 def test_the_examples_run(follow, tmp_path, page):
