@@ -96,7 +96,9 @@ class Scorer:
             evidence += x * (a["floor"] + (a["base"][row] if len(a["base"]) else 0))
             evidence[a["classes"][cells]] += x * a["values"][cells].astype(float)
             squares += x * x * is_counted
-        plain = [f for f in values if len(f) <= longest and not re.search(b"[0-9]", f[0].encode()[:8] + f[-1].encode()[:8])]
+        plain = [
+            f for f in values if len(f) <= longest and not re.search(b"[0-9]", f[0].encode()[:8] + f[-1].encode()[:8])
+        ]
         squares += norm["unknown"] * max(sum(values[f] ** 2 for f in plain) - squares, 0)
         evidence *= a["scale"] / {-1: 1, 2: math.sqrt(norm["floor"] + squares) or math.inf}[norm["p"]]
         mixed = evidence @ a["mixing"].reshape(len(evidence), -1) if len(a["mixing"]) else evidence

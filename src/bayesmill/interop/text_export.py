@@ -16,7 +16,9 @@ from bayesmill.model import Model
 from bayesmill.progress import progress
 from bayesmill.text import content_hashes
 
-_REMEDY = "export to a FILE.onnx, or train with --method multinomial --ngrams 1 (for raw Chinese, also --tokenizer jieba)"
+_REMEDY = (
+    "export to a FILE.onnx, or train with --method multinomial --ngrams 1 (for raw Chinese, also --tokenizer jieba)"
+)
 
 
 def write_text_model(model: Model, name: str, file: BinaryIO) -> None:

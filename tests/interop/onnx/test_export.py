@@ -46,7 +46,7 @@ def small(here):
 
 
 def test_auto_and_its_compact_form(exported, auto, mixed):
-    compact = compact_model(auto.model_, 60_000)
+    compact = compact_model(auto.model_, 200_000)
     assert len(compact.weights.keys) < len(auto.model_.weights.keys)
     for model in auto.model_, compact:
         exported(model).check(mixed[2])

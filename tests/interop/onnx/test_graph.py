@@ -130,7 +130,7 @@ def test_it_answers_where_the_model_does(exported, threshold):
 
 
 def test_wrong_inputs_fail_the_run(exported):
-    session = exported(random_model(Analyzer(), ["a"])).session
+    session = exported(random_model(Analyzer(), ["a b c d"], known=1)).session
 
     def run(data, ends):
         return session.run(None, {"text": np.frombuffer(data, np.uint8), "ends": np.array(ends, np.int64)})
