@@ -54,23 +54,27 @@ def agreement(bench: Bench) -> None:
 
 
 def speed(bench: Bench) -> None:
-    """CPU time on one thread, from a list of strings to the probabilities."""
+    """CPU time on one thread, from a list of strings to the probabilities. `auto` reads at least bigrams."""
     from benchmarks.peers.skl2onnx_pipeline import export
 
-    rows = []
+    rows, accuracies = [], []
     for name in TIMED:
-        ours, texts = _exported(bench, name)[1], _test_texts(bench, name)
-        train = Labelled.read(bench.corpus(name))
+        ours = _exported(bench, name)[1]
+        train, test = (Labelled.read(bench.corpus(name, part)) for part in ("train", "test"))
+        test = test.take(np.random.default_rng(0).permutation(len(test.texts))[: max(BATCHES.values())].tolist())
         peers = [_session(export(*train, ngrams)) for ngrams in (1, 2)] if bench.peers else []
+        found = [_ours(ours, test.texts), *(_theirs(peer, test.texts) for peer in peers)]
+        accuracies.append([name, *(100 * np.mean(np.unique(train.labels)[p.argmax(1)] == test.labels) for p in found)])
         for batch, count in BATCHES.items():
-            batches = list(chunks(texts[:count], batch))
+            batches = list(chunks(test.texts[:count], batch))
             own = _microseconds(bench, _ours, ours, batches)
             theirs = [_microseconds(bench, _theirs, peer, batches) for peer in peers]
             rows.append([name, batch, own, *theirs])
             for kind, peer in zip(("words", "bigrams"), theirs, strict=False):
                 bench.report.figure(f"{name}, {batch} a call, against {kind}", peer / own, "x", at_least=2)
-    header = ["corpus", "texts a call", "µs a text", "skl2onnx, words", "skl2onnx, bigrams"]
-    bench.report.table(header[: len(rows[0])], rows)
+    columns = ["skl2onnx, words", "skl2onnx, bigrams"] if bench.peers else []
+    bench.report.table(["corpus", "texts a call", "µs a text", *columns], rows)
+    bench.report.table(["corpus", "accuracy on those texts", *columns], accuracies)
 
 
 def _exported(bench: Bench, name: str) -> tuple[Classifier, onnxruntime.InferenceSession]:

@@ -96,7 +96,7 @@ def find(known: UInt64Array, rows: IntArray, keys: Tensor) -> Tensor:
 
 
 def contains(known: UInt64Array, keys: Tensor) -> Tensor:
-    return find(known, np.zeros(len(known), np.int64), keys) == 0
+    return find(known, np.zeros(len(known), np.int64), keys) >= 0
 
 
 def checked(values: Tensor, faults: Tensor, message: str) -> Tensor:

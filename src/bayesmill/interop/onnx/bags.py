@@ -65,13 +65,13 @@ def _weigh(weighting: Weighting, bags: Entries, origins: Tensor, texts: Tensor) 
     """The bags' values are still their term frequencies."""
     values = bags.values.astype(np.float64)
     if weighting.tf == LOGARITHM:
-        values = np.log(values) + 1
+        values = values.log() + 1
     elif weighting.tf == SQUARE_ROOT:
-        values = np.sqrt(values)
+        values = values.sqrt()
     elif weighting.tf == BINARY:
-        values = np.minimum(values, 1)
+        values = values.at_most(1)
     if weighting.early:
         values = values * early_boost((bags.first - origins[bags.documents]).astype(np.float64))
     if weighting.unit_length:
-        values = values / np.sqrt(arrays.sums_by(bags.documents, values * values, texts))[bags.documents]
+        values = values / arrays.sums_by(bags.documents, values * values, texts).sqrt()[bags.documents]
     return values

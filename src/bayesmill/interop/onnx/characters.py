@@ -27,7 +27,7 @@ class CharacterTable:
         kinds = np.array([kind_in_mode(kind, rules.mode, rules.punctuation) for kind in range(IGNORED + 1)])
         may_fold = (rules.mode != VERBATIM) | ((codes >= FIRST_HAN) & (codes <= LAST_HAN))
         self.kinds: Int64Array = kinds[kind_of(entries)]
-        self.combining_classes: Int64Array = combining_class(entries)
+        self.combining_classes = np.asarray(combining_class(entries))
         self.fold_starts, self.fold_lengths = np.multiply(fold_span(entries), may_fold)
         self.folds = rules.characters.folds.astype(np.int64)
 

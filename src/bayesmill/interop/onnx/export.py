@@ -39,7 +39,7 @@ def onnx_bytes(model: Model, name: str) -> bytes:
         outputs["answered"] = is_answered(best, is_known.astype(np.int64), threshold), ["texts"]
     exported = graph.model(outputs)
     onnx.helper.set_model_props(exported, _metadata(model))
-    return exported.SerializeToString()
+    return bytes(exported.SerializeToString())
 
 
 def _predict(model: Model, table: RowTable, text: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:

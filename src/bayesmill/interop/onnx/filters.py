@@ -20,7 +20,7 @@ def filter_tokens(filters: Filters, codes: Tensor, tokens: Tokens) -> Tokens:
         lengths = _stop_lengths(filters, tokens)
         is_kept = is_kept & (lengths == 0)
         if filters.stop_length > 1:
-            is_kept = is_kept & _are_reached(np.maximum(lengths, 1))
+            is_kept = is_kept & _are_reached(lengths.at_least(1))
     return tokens.take(arrays.nonzero(is_kept))
 
 

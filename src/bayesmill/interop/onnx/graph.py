@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import onnx
@@ -13,17 +13,34 @@ from onnx import helper, numpy_helper
 OPSETS = {"": 19, "ai.onnx.ml": 4}
 Shape: TypeAlias = Sequence[int | str | None]
 Tensors: TypeAlias = Sequence["Tensor"]
+_Binary: TypeAlias = Callable[[Any, Any], "Tensor"]
 
 _ARITHMETIC = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "power": "Pow", "absolute": "Abs"}
-_ARITHMETIC |= {"minimum": "Min", "maximum": "Max", "negative": "Neg", "log": "Log", "sqrt": "Sqrt"}
+_ARITHMETIC |= {"maximum": "Max", "negative": "Neg"}
 _LOGIC = {"bitwise_and": "And", "bitwise_or": "Or", "bitwise_xor": "Xor", "invert": "Not"}
 _COMPARISONS = {"equal": "Equal", "less": "Less", "greater": "Greater"}
 _COMPARISONS |= {"less_equal": "LessOrEqual", "greater_equal": "GreaterOrEqual"}
 _SHIFTS = {"left_shift": "LEFT", "right_shift": "RIGHT"}
 
 
+class _Operators(NDArrayOperatorsMixin):
+    """NumPy turns each operator into a call of `__array_ufunc__`. These lines only say what it returns."""
+
+    __add__: ClassVar[_Binary]
+    __sub__: ClassVar[_Binary]
+    __mul__: ClassVar[_Binary]
+    __truediv__: ClassVar[_Binary]
+    __pow__: ClassVar[_Binary]
+    __and__: ClassVar[_Binary]
+    __or__: ClassVar[_Binary]
+    __gt__: ClassVar[_Binary]
+    __ge__: ClassVar[_Binary]
+    __lt__: ClassVar[_Binary]
+    __le__: ClassVar[_Binary]
+
+
 @dataclass(frozen=True, eq=False)
-class Tensor(NDArrayOperatorsMixin):
+class Tensor(_Operators):
     """A value of the graph. Numbers and arrays that meet it in an expression take its dtype."""
 
     graph: "Graph"
@@ -42,6 +59,18 @@ class Tensor(NDArrayOperatorsMixin):
 
     def reshape(self, *shape: int) -> "Tensor":
         return self.apply("Reshape", shape)
+
+    def at_least(self, bound: float) -> "Tensor":
+        return self.apply("Max", self.like(bound))
+
+    def at_most(self, bound: float) -> "Tensor":
+        return self.apply("Min", self.like(bound))
+
+    def log(self) -> "Tensor":
+        return self.apply("Log")
+
+    def sqrt(self) -> "Tensor":
+        return self.apply("Sqrt")
 
     @property
     def size(self) -> "Tensor":

@@ -16,7 +16,7 @@ def knows_anything(ngrams: int, tokens: Tokens, known: Entries, texts: Tensor) -
         return arrays.sums_by(documents, flags, texts, np.int64) > 0
 
     is_word = tokens.kinds != SYMBOL
-    holds_word = arrays.sums_between(is_word, known.first, known.first + np.maximum(known.order, 0)) > 0
+    holds_word = arrays.sums_between(is_word, known.first, known.first + known.order.at_least(0)) > 0
     has_grounds = has_any(known.documents, holds_word) | ~has_any(tokens.documents, is_word)
     # A piece of a known word changes nothing here, so all the longest pieces may count.
     by_pieces = has_any(known.documents, known.order == -LONGEST_PIECE)

@@ -40,7 +40,7 @@ def _sorting_order(classes: Tensor, runs: Tensor) -> Tensor:
 
     def place_lowest(levels: Tensor, order: Tensor) -> Tensors:
         is_higher = classes > levels[0]
-        reached = places - np.minimum(arrays.sums_between(is_higher, firsts, places), MOST_PLACES_MOVED)
+        reached = places - arrays.sums_between(is_higher, firsts, places).at_most(MOST_PLACES_MOVED)
         reached = reached[arrays.nonzero(~is_higher)]
         free = reached[arrays.nonzero(order[reached] < 0)]
         return levels[1:], arrays.scatter(order, free, arrays.nonzero(classes == levels[0]))

@@ -20,13 +20,13 @@ def normalised(norm: Norm, ngrams: int, tokens: Tokens, bags: Entries, known: En
     if norm.p == 2:
         squares = arrays.sums_by(known.documents, counted * counted, texts)
         if norm.unknown:
-            squares = squares + norm.unknown * np.maximum(_plain_squares(ngrams, tokens, bags, texts) - squares, 0)
-        lengths = np.sqrt(squares + norm.floor)
+            squares = squares + norm.unknown * (_plain_squares(ngrams, tokens, bags, texts) - squares).at_least(0)
+        lengths = (squares + norm.floor).sqrt()
     else:
         lengths = _lengths(norm, abs(counted), known.documents, texts)
     values = known.values
     if norm.logarithmic:
-        values = arrays.where(known.order > 0, np.log(values + 1) / math.log(norm.p), values)
+        values = arrays.where(known.order > 0, (values + 1).log() / math.log(norm.p), values)
     return values * arrays.where(lengths > 0, 1 / lengths, 0)[known.documents]
 
 

@@ -29,7 +29,7 @@ def decode(data: Tensor) -> Tensor:
         decoded = decoded * (1 << _ROW_BITS) + (following[at + step] & _IN_ROW)
     decoded = decoded >> arrays.take(_ROW_BITS * (_LONGEST - promised), leads)
 
-    needed = arrays.take(np.append(_SIZES, 0), np.minimum(decoded >> _ROW_BITS, len(_ROWS)))
+    needed = arrays.take(np.append(_SIZES, 0), (decoded >> _ROW_BITS).at_most(len(_ROWS)))
     faults = (sizes != arrays.take(promised, leads)) | (sizes != needed)
     return arrays.scatter(codes, wide, arrays.checked(decoded, faults, "each text must be UTF-8"))
 
