@@ -20,7 +20,7 @@ def test_a_foreign_host_header_is_refused(server, host):
 
 
 def test_beyond_loopback_any_host_is_answered_but_only_with_the_key(demo_model, tmp_path):
-    Publisher(demo_model, tmp_path)
+    Publisher(str(demo_model), tmp_path)
     app = create_app(Subscriber(tmp_path, "demo.model"), Metrics(tmp_path), loopback=False, key="sesame")
     transport = httpx.ASGITransport(app)  # in this process, with no socket
 

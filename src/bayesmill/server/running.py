@@ -29,7 +29,7 @@ from bayesmill.server.options import KEY_VARIABLE, ServeOptions
 from bayesmill.server.snapshots import Publisher, Subscriber, polling
 
 
-def serve(path: Path, options: ServeOptions) -> None:
+def serve(path: str, options: ServeOptions) -> None:
     """Answer requests until interrupted."""
     key = os.environ.get(KEY_VARIABLE, "").strip() or None
     if not (is_loopback(options.host) or key):
@@ -44,7 +44,7 @@ def serve(path: Path, options: ServeOptions) -> None:
         with polling(publisher.refresh), listen(options.host, options.port) as listener:
             host = f"[{options.host}]" if ":" in options.host else options.host
             note(f"Serving {path} at http://{host}:{listener.getsockname()[1]} (Ctrl-C stops)")
-            run_workers(partial(_worker_app, Path(folder), path.name, options, key), listener, options)
+            run_workers(partial(_worker_app, Path(folder), Path(path).name, options, key), listener, options)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -15,20 +15,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesmill.corpus.storage import explained
+from bayesmill.corpus import storage
 from bayesmill.errors import BayesmillError
 from bayesmill.model import Model
 from bayesmill.model.file import load_model
 from bayesmill.server.reports import Reporter, log, read_reports
 
 _POLL_SECONDS = 0.1
+_REMOTE_POLL_SECONDS = 5.0
 _RETRY_SECONDS = 1.0
 
 
 class Snapshot(NamedTuple):
     model: Model
     version: int
-    modified: float  # when the user's file was written
+    modified: float  # when the user's file was written, or a remote one was fetched
 
 
 class _BadModelError(BayesmillError):
@@ -38,8 +39,9 @@ class _BadModelError(BayesmillError):
 class Publisher:
     """Turns each good state of the model file into a snapshot."""
 
-    def __init__(self, path: Path, folder: Path) -> None:
+    def __init__(self, path: str, folder: Path) -> None:
         self._path, self._folder = path, folder
+        self._look_at = 0.0
         self._version = 0
         self._state = self._look()
         self._publish()
@@ -47,7 +49,7 @@ class Publisher:
         self._reporter = Reporter(folder, "publisher", self._version)
 
     def refresh(self) -> None:
-        state = self._look()
+        state = self._look() if time.monotonic() >= self._look_at else self._state
         if state != self._state or time.monotonic() >= self._retry_at:
             self._state, self._retry_at = state, math.inf
             self._try_to_publish()
@@ -66,10 +68,13 @@ class Publisher:
         else:
             self._reporter.report(self._version)
 
-    def _look(self) -> tuple[int, ...] | None:
+    def _look(self) -> object:
         try:
-            status = self._path.stat()
-        except OSError:
+            if storage.is_remote(self._path):
+                self._look_at = time.monotonic() + _REMOTE_POLL_SECONDS
+                return storage.version(self._path)
+            status = Path(self._path).stat()
+        except (OSError, RuntimeError):
             return None
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -77,10 +82,11 @@ class Publisher:
         copy = self._folder / "unchecked"
         older = _versions(self._folder)
         try:
-            with explained(str(self._path)), self._path.open("rb") as source:
-                with explained(str(copy), "write"), copy.open("wb") as target:
+            with storage.explained(self._path), storage.open_file(self._path) as source:
+                with storage.explained(str(copy), "write"), copy.open("wb") as target:
                     shutil.copyfileobj(source, target)
-                os.utime(copy, (time.time(), os.fstat(source.fileno()).st_mtime))
+                if not storage.is_remote(self._path):
+                    os.utime(copy, (time.time(), os.fstat(source.fileno()).st_mtime))
             self._check(copy)
             copy.replace(self._folder / f"{self._version + 1}.model")
         finally:
@@ -96,7 +102,7 @@ class Publisher:
             load_model(str(copy), mapped=False).classify("")
         except BayesmillError as error:
             kind = BayesmillError if isinstance(error.__context__, OSError) else _BadModelError
-            raise kind(str(error).replace(str(copy), str(self._path))) from None
+            raise kind(str(error).replace(str(copy), self._path)) from None
 
 
 class Subscriber:
@@ -144,7 +150,7 @@ def _reason(error: Exception) -> str:
 
 
 def _versions(folder: Path) -> list[int]:
-    with explained(str(folder)):
+    with storage.explained(str(folder)):
         return sorted(int(path.stem) for path in folder.iterdir() if path.suffix == ".model")
 
 
