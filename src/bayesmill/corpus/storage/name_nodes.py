@@ -17,7 +17,7 @@ from bayesmill.progress import note
 
 _USUAL_PORT = 8020
 _FAILOVER_SECONDS = 120  # about as long as Hadoop's own client tries
-_NONE_ACTIVE = re.compile(r"StandbyException|RetriableException|IO error")
+_NONE_ACTIVE = re.compile(r"StandbyException|RetriableException")
 
 
 @functools.cache
@@ -63,7 +63,8 @@ class _FailoverClient:
                 result = method(*arguments, **options)
                 result = list(result) if method.__name__ == "list_status" else result
             except (OSError, RuntimeError) as error:
-                if not _NONE_ACTIVE.search(str(error)) or not self._wait():
+                is_unreachable = type(error) is OSError  # the NameNode's own answers have other types
+                if not ((is_unreachable or _NONE_ACTIVE.search(str(error))) and self._wait()):
                     raise
             else:
                 self._deadline = None
