@@ -35,7 +35,7 @@ def agreement(bench: Bench) -> None:
     rows, gaps = [], []
     for name in [*(name for name, size in sizes.items() if size < MOST_BYTES), MULTI_LABEL]:
         classifier, session = _exported(bench, name)
-        texts, metadata = _test_texts(bench, name), session.get_modelmeta().custom_metadata_map
+        texts, metadata = _read(bench, name, "test").texts, session.get_modelmeta().custom_metadata_map
         labels = np.array(json.loads(metadata["labels"]))
         found = np.concatenate([_ours(session, batch) for batch in chunks(texts, max(BATCHES))])
         own = classifier.predict_proba(texts)[:, [*map(classifier.classes_.tolist().index, labels)]]
@@ -60,7 +60,7 @@ def speed(bench: Bench) -> None:
     rows, accuracies = [], []
     for name in TIMED:
         ours = _exported(bench, name)[1]
-        train, test = (Labelled.read(bench.corpus(name, part)) for part in ("train", "test"))
+        train, test = (_read(bench, name, part) for part in ("train", "test"))
         test = test.take(np.random.default_rng(0).permutation(len(test.texts))[: max(BATCHES.values())].tolist())
         peers = [_session(export(*train, ngrams)) for ngrams in (1, 2)] if bench.peers else []
         found = [_ours(ours, test.texts), *(_theirs(peer, test.texts) for peer in peers)]
@@ -78,16 +78,18 @@ def speed(bench: Bench) -> None:
 
 
 def _exported(bench: Bench, name: str) -> tuple[Classifier, onnxruntime.InferenceSession]:
-    model = bench.cached(f"{name}.model", lambda path: bench.ours("train", bench.corpus(name), "-o", path, repeats=1))
+    """The model is trained once, and kept in the cache."""
+    model = bench.cached(f"{name}.model", lambda path: Classifier().fit(*_read(bench, name, "train")).save(path))
     bench.ours("export", model, "-o", bench.scratch / "model.onnx", repeats=1)
     return Classifier.load(model), _session(bench.scratch / "model.onnx")
 
 
-def _test_texts(bench: Bench, name: str) -> list[str]:
-    path = bench.corpus(name, "test")
-    if path.suffix == ".jsonl":
-        return [json.loads(line)["text"] for line in path.read_bytes().splitlines()]
-    return Labelled.read(path).texts
+def _read(bench: Bench, name: str, part: str) -> Labelled:
+    path = bench.corpus(name, part)
+    if path.suffix != ".jsonl":
+        return Labelled.read(path)
+    rows = list(map(json.loads, path.read_bytes().splitlines()))
+    return Labelled([row["text"] for row in rows], [row["labels"] for row in rows])
 
 
 def _session(model: Path | bytes) -> onnxruntime.InferenceSession:

@@ -75,12 +75,13 @@ def _metadata(model: Model) -> dict[str, str]:
 
 
 def _check_tokenizer(analyzer: Analyzer, name: str) -> None:
-    if analyzer.extra_words:
-        cause = "looks up its Chinese word vectors by jieba's words", "train without --vectors"
-    elif analyzer.tokenizer == "jieba":
-        cause = "cuts words with jieba", "train with --tokenizer unicode, and without --vectors for Chinese words"
-    elif analyzer.needs_segmenter:
-        cause = "cuts words as Lucene does", "import it again with --tokenizer unicode or whitespace"
-    else:
-        return
-    raise BayesmillError("{} {}, which ONNX's operators cannot do: {}".format(name, *cause))
+    if analyzer.tokenizer.startswith("lucene"):
+        raise BayesmillError(
+            f"{name} cuts words as Lucene does, which ONNX's operators cannot do: "
+            "import it again with --tokenizer unicode or whitespace"
+        )
+    if analyzer.needs_segmenter:
+        raise BayesmillError(
+            f"{name} cuts words with jieba, which ONNX's operators cannot do: "
+            "train with the default tokenizer, and without word vectors for Chinese"
+        )

@@ -24,19 +24,21 @@ _SHIFTS = {"left_shift": "LEFT", "right_shift": "RIGHT"}
 
 
 class _Operators(NDArrayOperatorsMixin):
-    """NumPy turns each operator into a call of `__array_ufunc__`. These lines only say what it returns."""
+    """NumPy turns each operator into a call of `__array_ufunc__`. These lines only say what each returns."""
 
     __add__: ClassVar[_Binary]
     __sub__: ClassVar[_Binary]
     __mul__: ClassVar[_Binary]
     __truediv__: ClassVar[_Binary]
     __pow__: ClassVar[_Binary]
+    __rshift__: ClassVar[_Binary]
     __and__: ClassVar[_Binary]
     __or__: ClassVar[_Binary]
     __gt__: ClassVar[_Binary]
     __ge__: ClassVar[_Binary]
     __lt__: ClassVar[_Binary]
     __le__: ClassVar[_Binary]
+    __invert__: ClassVar[Callable[[Any], "Tensor"]]
 
 
 @dataclass(frozen=True, eq=False)
