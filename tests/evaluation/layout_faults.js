@@ -6,7 +6,7 @@ const range = document.createRange();
 for (const element of all("td, th, dt, .heat span, article b")) {
   range.selectNodeContents(element);
   const text = range.getBoundingClientRect(), own = element.getBoundingClientRect();
-  if (!text.width) continue;
+  if (!text.width || !own.width) continue;
   const isScrolled = element.closest("details") && matchMedia("screen").matches;  // only the whole heat map may be
   const frame = element.closest(".scroll, section").getBoundingClientRect();
   if (!isScrolled && (text.left < frame.left - 1 || text.right > frame.right + 1)) faults.push(`cut: ${element.textContent}`);

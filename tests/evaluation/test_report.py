@@ -108,6 +108,13 @@ def test_markup_in_labels_and_texts_stays_text(report_on, write_corpus):
     assert Path(test).name in page.locator("body > header").inner_text()
 
 
+def test_labels_with_nowhere_to_break_still_fit_a_phone(report_on, write_corpus):
+    labels = ["W" * 300, "很长的类别名称" * 9, "Donaudampfschifffahrtsgesellschaft"]
+    training = write_corpus("train.tsv", zip(labels, "abc", strict=True))
+    _, page = report_on(training, write_corpus("test.tsv", zip(labels, "bca", strict=True)))
+    assert page.locator(".heat .side span").all_inner_texts() == sorted(labels)
+
+
 def test_119_classes_stay_readable(data, open_report, tmp_path):
     inputs = [str(path) for path in (data / "corpora" / "iflytek").glob("*.tsv")]
     cross_validate(inputs, FoldOptions(folds=2, methods=("complement",)), html=str(tmp_path / "report.html"))

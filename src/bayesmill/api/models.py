@@ -8,13 +8,22 @@ from bayesmill.model.file import load_model, model_output
 from bayesmill.model.inspection import inspect_model
 
 
-def explain(
-    model: str | Model, text: str, against: str | None = None, label: str | None = None
-) -> explanation.Explanation:
-    from bayesmill.evaluation.report.notebook import MarkedExplanation
+class MarkedExplanation(explanation.Explanation):
+    """An explanation that keeps its text, which a notebook shows with the evidence marked."""
 
+    text = ""
+
+    def _repr_html_(self) -> str:
+        from bayesmill.evaluation.report.notebook import explanation_html
+
+        return explanation_html(self, self.text)
+
+
+def explain(model: str | Model, text: str, against: str | None = None, label: str | None = None) -> MarkedExplanation:
     loaded = model if isinstance(model, Model) else load_model(model)
-    return MarkedExplanation.of(explanation.explain(loaded, text, against, label), text)
+    found = MarkedExplanation(**vars(explanation.explain(loaded, text, against, label)))
+    found.text = text
+    return found
 
 
 def inspect(model: str, top: int = 10) -> dict[str, Any]:
