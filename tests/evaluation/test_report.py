@@ -108,10 +108,11 @@ def test_markup_in_labels_and_texts_stays_text(report_on, write_corpus):
     assert Path(test).name in page.locator("body > header").inner_text()
 
 
-def test_labels_with_nowhere_to_break_still_fit_a_phone(report_on, write_corpus):
+def test_labels_with_nowhere_to_break_still_fit_a_phone(open_report, tmp_path):
     labels = ["W" * 300, "很长的类别名称" * 9, "Donaudampfschifffahrtsgesellschaft"]
-    training = write_corpus("train.tsv", zip(labels, "abc", strict=True))
-    _, page = report_on(training, write_corpus("test.tsv", zip(labels, "bca", strict=True)))
+    classifier = Classifier(method="multinomial").fit(["a", "b", "c"], labels)
+    evaluate(classifier, ["b", "c", "a"], labels, html=str(tmp_path / "report.html"))
+    page = open_report()
     assert page.locator(".heat .side span").all_inner_texts() == sorted(labels)
 
 

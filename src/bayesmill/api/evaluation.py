@@ -15,8 +15,9 @@ from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.kinds import AnyEvaluation, evaluation_of, tally_of
+from bayesmill.evaluation.mistake_ids import find_records
 from bayesmill.evaluation.paired import Comparison, PairedTally
-from bayesmill.evaluation.report import Evidence, find_records, render_report
+from bayesmill.evaluation.report import Evidence, render_report
 from bayesmill.evaluation.tally import Mistake
 from bayesmill.evaluation.validation import choose_folds, run_trials
 from bayesmill.progress import note
