@@ -12,6 +12,7 @@ from safetensors import safe_open
 
 from bayesmill import Classifier
 from bayesmill.corpus.records.batch import Strings
+from bayesmill.methods.weights import Bend
 from bayesmill.text import Analyzer
 
 ROOT = Path(__file__).parents[2]
@@ -103,10 +104,12 @@ class Scorer:
         evidence *= a["scale"] / {-1: 1, 2: math.sqrt(norm["floor"] + squares) or math.inf}[norm["p"]]
         mixed = evidence @ a["mixing"].reshape(len(evidence), -1) if len(a["mixing"]) else evidence
         scores = a["bias"] + mixed / (1 + self.weights["damping"] * (evidence.max() - evidence.mean()))
-        if not len(a["cutoffs"]):
-            return np.exp(scores - np.logaddexp.reduce(scores))
         knee, slope = self.weights["bend"]["knee"], self.weights["bend"]["slope"]
-        return 1 / (1 + np.exp(-np.where(scores > knee, knee + slope * (scores - knee), scores)))
+        if len(a["cutoffs"]):
+            return 1 / (1 + np.exp(-np.where(scores > knee, knee + slope * (scores - knee), scores)))
+        odds = min(scores.max() - np.logaddexp.reduce(np.delete(scores, scores.argmax())), 30 * math.log(10))
+        scores[scores.argmax()] -= (1 - slope) * max(odds - knee, 0)
+        return np.exp(scores - np.logaddexp.reduce(scores))
 
 
 def test_the_test_vectors():
@@ -135,6 +138,8 @@ def test_a_scorer_written_from_the_page(corpus, tmp_path, options, multi_label):
     texts, labels = (a[::6] + b[::30] for a, b in zip(english, chinese, strict=True))
     labels = [[label, "even"] if len(label) % 2 == 0 else [label] for label in labels] if multi_label else labels
     classifier = Classifier(**options).fit(texts, labels)
+    if not options and not multi_label:
+        object.__setattr__(classifier.model_.weights, "bend", Bend(0.5, 0.4))  # as with many classes
     classifier.save(tmp_path / "m")
     assert options or classifier.model_.weights.cut_below
     unseen = [*english[0][1::60], *chinese[0][1::120], "", "ＣＡＲＤ\u00ads 12 a1 😀 飯菜難吃 o\u0302\u0323", "ǖ"]

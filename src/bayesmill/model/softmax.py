@@ -8,7 +8,7 @@ from bayesmill.kernel import Float64Array, Int32Array, inline, kernel
 from bayesmill.methods.weights import Bend, bent
 
 _LEAST_GAP = -700.0  # a probability that far below the best is 0
-_LEAST_REST = 1e-30  # of the best class's probability, as the bend takes that of all the others
+LEAST_REST = 1e-30  # of the best class's probability, as the bend takes that of all the others
 _ROUNDER = 1.5 * 2**52  # adding this rounds to a whole number, and leaves that in the last bits
 _LN_2_HIGH, _LN_2_LOW = 0.693145751953125, 1.4286068203094173e-06  # a multiple of the first is exact
 _SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
@@ -25,7 +25,7 @@ def softmax(scores: Float64Array, bend: Bend, probabilities: Float64Array, best:
         out[top], first = 0.0, 1.0
         rest = summed(out)
         if bend.slope != 1:
-            odds = -math.log(max(rest, _LEAST_REST))
+            odds = -math.log(max(rest, LEAST_REST))
             drop = odds - bent(bend, odds)
             own[top], first = highest - drop, _exp(-max(drop, 0.0))
         out[top], factor = first, 1 / (first + rest)

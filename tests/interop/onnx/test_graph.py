@@ -103,8 +103,9 @@ def test_steps_that_the_kernels_take_in_order(exported, reading, texts):
         {"weighting": Weighting(SQUARE_ROOT), "norm": Norm(2.0, logarithmic=True)},
         {"norm": Norm(1.5, 2.0), "ngrams": 2, "cut_below": 9},
         {"norm": Norm(math.inf), "cutoffs": np.full(CLASSES, 0.4), "bend": Bend(-0.5, 0.3)},
+        {"bend": Bend(0.2, 0.4)},
     ],
-    ids=["binary", "logarithmic", "power", "multi-label"],
+    ids=["binary", "logarithmic", "power", "multi-label", "bent"],
 )
 def test_every_term_of_the_formula(exported, fields):
     texts, draw = random_texts(300), np.random.default_rng(0)

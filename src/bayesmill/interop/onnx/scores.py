@@ -1,5 +1,7 @@
 """From the known features to probabilities, by the formula of `methods.weights`."""
 
+import math
+
 import numpy as np
 
 from bayesmill.corpus.records.batch import take_rows
@@ -8,7 +10,9 @@ from bayesmill.interop.onnx.bags import Entries
 from bayesmill.interop.onnx.graph import Tensor
 from bayesmill.kernel import Array
 from bayesmill.methods.weights import Weights, bent
+from bayesmill.model.softmax import LEAST_REST
 
+_FAR = 1000.0  # a score that is so much lower has no probability
 _MOST_GROWTH = 4  # a row with this share of the classes is stored whole, since a cell of that is far quicker to add
 _BYTES_A_FEATURE = 36  # its key and row in up to two lookups, and where its cells start
 _GROUP = 16  # whole rows are added so many at a time
@@ -97,4 +101,15 @@ def probabilities(weights: Weights, table: RowTable, known: Entries, rows: Tenso
     if len(weights.mixing):
         evidence = evidence.apply("MatMul", weights.mixing.reshape(len(weights.bias), -1))
     scores = evidence + weights.bias
-    return bent(weights.bend, scores).apply("Sigmoid") if len(weights.cutoffs) else scores.apply("Softmax")
+    if len(weights.cutoffs):
+        return bent(weights.bend, scores).apply("Sigmoid")
+    return (scores if weights.bend.slope == 1 else _with_best_bent(weights, scores)).apply("Softmax")
+
+
+def _with_best_bent(weights: Weights, scores: Tensor) -> Tensor:
+    is_best = scores.apply("ArgMax", dtype=np.int64, axis=1) == np.arange(len(weights.bias))
+    is_best = is_best.astype(scores.dtype)
+    rest = (scores - is_best * _FAR).apply("ReduceLogSumExp", [1])
+    odds = -(rest - scores.apply("ReduceMax", [1])).at_least(math.log(LEAST_REST))
+    bent_scores: Tensor = scores - is_best * (odds - bent(weights.bend, odds))
+    return bent_scores
