@@ -19,6 +19,13 @@ def test_a_foreign_host_header_is_refused(server, host):
     assert server.client.get("/", headers={"host": host}).status_code == 403
 
 
+def test_a_short_prediction_needs_the_key_too(serving, demo_model):
+    with serving(demo_model, key="sesame") as server:
+        for header, status in ("Basic sesame", 401), ("Bearer sesame", 200), ("Bearer sesam", 401):
+            response = server.client.post("/predict", json={"text": "a"}, headers={"authorization": header})
+            assert response.status_code == status
+
+
 def test_beyond_loopback_any_host_is_answered_but_only_with_the_key(demo_model, tmp_path):
     Publisher(str(demo_model), tmp_path)
     app = create_app(Subscriber(tmp_path, "demo.model"), Metrics(tmp_path), loopback=False, key="sesame")

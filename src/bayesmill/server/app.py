@@ -12,9 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from fastapi.security import HTTPBearer
-from pydantic import ValidationError
 from pydantic_core import to_json
-from starlette.exceptions import HTTPException
 
 from bayesmill.server import answers
 from bayesmill.server.metrics import CONTENT_TYPE, Metrics
@@ -103,13 +101,10 @@ def create_app(
         return Response(metrics.exposition(served.snapshot.version, served.is_stale()), media_type=CONTENT_TYPE)
 
     def predict_few(body: bytes) -> bytes | None:
-        try:
-            request = PredictRequest.model_validate_json(body)
-            if len(request.texts or request.rows or ()) > _FEW_TEXTS:
-                return None
-            answer = answers.predict(served.snapshot.model, request)
-        except (ValidationError, HTTPException):
-            return None  # the route says what is wrong
+        request = PredictRequest.model_validate_json(body)
+        if len(request.texts or request.rows or ()) > _FEW_TEXTS:
+            return None
+        answer = answers.predict(served.snapshot.model, request)
         metrics.count_predictions(answer)
         return to_json(answer)
 

@@ -5,12 +5,12 @@ import json
 import sys
 from enum import Enum, auto
 from time import monotonic
-from typing import Any, cast
+from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import RequestResponseCycle
 
-from bayesmill.server.middleware import Middleware
 from bayesmill.server.options import MAX_HEADER_BYTES, MAX_PIPELINED, ServeOptions
+from bayesmill.server.shortcut import ShortcutProtocol
 
 _CHECK_SECONDS = 0.5
 _SPARE_FILES = 64  # for the models, the event loop and Python's imports
@@ -37,12 +37,13 @@ class _Phase(Enum):
     IDLE = auto()
 
 
-class Connection(HttpToolsProtocol):
+class Connection(ShortcutProtocol):
     """One timer looks at the connection twice a second, which costs less than a timer for each request would."""
 
     def __init__(self, options: ServeOptions, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._options = options
+        self._running: RequestResponseCycle | None = None
         self._header_bytes = 0  # received since the last end of headers or piece of a body
         self._phase, self._phase_scope, self._since = _Phase.OPENED, self.scope, monotonic()
 
@@ -55,7 +56,13 @@ class Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
+        if self._running:  # Uvicorn tells only the last of pipelined requests, and the first would write on
+            self._running.disconnected = True
         super().connection_lost(exc)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._running = cycle
+        super()._start_asgi_task(cycle, app)
 
     def data_received(self, data: bytes) -> None:
         """The parser keeps a header until it ends, so it is given no more at a time than the limit has room for."""
@@ -90,6 +97,8 @@ class Connection(HttpToolsProtocol):
             return _Phase.SENDING
         if not self.scope:
             return _Phase.OPENED
+        if self.scope is self.answered_scope:
+            return _Phase.IDLE
         if not self.cycle or self.cycle.scope is not self.scope:
             return _Phase.RECEIVING
         if self.cycle.response_complete:
@@ -110,10 +119,6 @@ class Connection(HttpToolsProtocol):
             self.transport.abort()
 
     def _refuse(self, status: int, detail: str) -> None:
-        if self.transport.is_closing():
-            return
-        cast(Middleware, self.app).metrics.count_refusal(status)
-        body = json.dumps({"detail": detail}).encode()
-        headers = b"content-type: application/json\r\ncontent-length: %d\r\nconnection: close\r\n\r\n" % len(body)
-        self.transport.write(STATUS_LINE[status] + headers + body)
-        self.transport.close()
+        if not self.transport.is_closing():
+            self.app.metrics.count_refusal(status)
+            self.respond(status, json.dumps({"detail": detail}).encode(), is_last=True)

@@ -1,4 +1,4 @@
-"""What every request passes first: checks on its host, key and size, its count, and a shortcut for the commonest."""
+"""What every request passes first: the checks on its host, key and size, and its count."""
 
 import hmac
 import ipaddress
@@ -13,11 +13,10 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bayesmill.server.metrics import Metrics
-from bayesmill.server.options import KEY_VARIABLE, MAX_BODY_BYTES, MAX_UPLOADING_BYTES
+from bayesmill.server.options import KEY_VARIABLE, MAX_BODY_BYTES, MAX_UPLOADING_BYTES, SHORT_BODY_BYTES
 
 _JSON = (b"content-type", b"application/json")
 _PRIVATE = "/model", "/metrics"  # the other routes that GET reaches reveal nothing about the model
-_SHORTCUT_BYTES = 1 << 15  # more would hold up the event loop, so it goes to a thread
 
 
 def is_loopback(host: str) -> bool:
@@ -36,10 +35,7 @@ def _names_loopback(host_header: bytes) -> bool:
 
 
 class Middleware:
-    """ASGI middleware. `shortcut` turns the body of a POST /predict into its answer, or gives None to pass it on.
-
-    FastAPI's routing and dependency solving cost several times what classifying a short text does.
-    """
+    """ASGI middleware. `shortcut` turns the body of a POST /predict into its answer, or gives None to pass it on."""
 
     def __init__(
         self,
@@ -70,15 +66,18 @@ class Middleware:
         except ClientDisconnect:
             return None
 
-        if path == "/predict" and len(body) <= _SHORTCUT_BYTES and (answer := self._shortcut(body)):
-            self.metrics.count_request(path, 200, perf_counter() - started)
-            length = (b"content-length", b"%d" % len(answer))
-            await send({"type": "http.response.start", "status": 200, "headers": [_JSON, length]})
-            return await send({"type": "http.response.body", "body": answer})
-
         # Every body is JSON, whatever `curl -d` calls it.
         scope = {**scope, "headers": [*(pair for pair in scope["headers"] if pair[0] != _JSON[0]), _JSON]}
         return await self._app(scope, _replaying(body, receive), self._counting(send, path, started))
+
+    def answer_at_once(self, headers: dict[bytes, bytes], body: bytes) -> bytes | None:
+        """The answer to a short POST /predict, or None if the request has to go through the routes."""
+        try:
+            self._check_host(headers)
+            self._check_key(headers)
+            return self._shortcut(body)
+        except Exception:  # the routes meet it again, and say what is wrong
+            return None
 
     def _counting(self, send: Send, path: str, started: float) -> Send:
         async def count_and_send(message: Message) -> None:
@@ -114,7 +113,7 @@ class Middleware:
                 self._uploading_bytes += len(chunk)
                 if not message.get("more_body") and size <= MAX_BODY_BYTES:
                     return b"".join(chunks)
-                if size > _SHORTCUT_BYTES and self._uploading_bytes > MAX_UPLOADING_BYTES:
+                if size > SHORT_BODY_BYTES and self._uploading_bytes > MAX_UPLOADING_BYTES:
                     raise HTTPException(503, "the server is receiving too many large requests: try again")
         finally:
             self._uploading_bytes -= size

@@ -6,6 +6,7 @@ from bayesmill.options import check_options, option
 
 KEY_VARIABLE = "BAYESMILL_API_KEY"
 MAX_BODY_BYTES = 4 << 20
+SHORT_BODY_BYTES = 32 << 10  # more would hold up the event loop, so it goes to a thread
 MAX_UPLOADING_BYTES = 256 << 20  # of all the bodies that are on their way to a worker
 MAX_HEADER_BYTES = 32 << 10
 MAX_PIPELINED = 1000
