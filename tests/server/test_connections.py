@@ -146,7 +146,8 @@ def test_a_header_of_100_mb_is_not_read(server, start):
 def test_short_and_other_requests_share_a_connection_in_order(server):
     chunked = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
     chunked += b"1\r\n{\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(BODY) - 1, BODY[1:])
-    requests = REQUEST, chunked, head(2) + b"{}", REQUEST, REQUEST.replace(b"1.1", b"1.0")
+    from_java = REQUEST.replace(b"Host", b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHost")
+    requests = REQUEST, chunked, from_java, head(2) + b"{}", from_java, REQUEST.replace(b"1.1", b"1.0")
     with connect(server, b"".join(requests)) as together, connect(server) as in_turn:
         statuses = []
         for request in requests:
@@ -154,7 +155,13 @@ def test_short_and_other_requests_share_a_connection_in_order(server):
             statuses.append(answer_on(in_turn)[0])
         assert in_turn.recv(1) == b""
         answers = b"".join(iter(lambda: together.recv(1 << 16), b""))
-    assert statuses == list(map(int, re.findall(rb"HTTP/1.1 (\d+)", answers))) == [200, 200, 422, 200, 200]
+    assert statuses == list(map(int, re.findall(rb"HTTP/1.1 (\d+)", answers))) == [200, 200, 200, 422, 200, 200]
+
+
+@pytest.mark.parametrize("start", [b"hello", b"CONNECT localhost:1 HTTP/1.1", b"POST /predict HTTP/1.1\r\nno colon"])
+def test_what_is_not_a_request_is_refused(server, start):
+    with connect(server, start + b"\r\n\r\n") as connection:
+        assert answer_on(connection)[0] == 400
 
 
 def test_pipelined_requests_are_answered_up_to_a_limit(server):

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from time import monotonic
 from typing import Any
 
+from httptools import HttpParserError, HttpParserUpgrade
 from uvicorn.protocols.http.httptools_impl import RequestResponseCycle
 
 from bayesmill.server.options import MAX_HEADER_BYTES, MAX_PIPELINED, ServeOptions
@@ -69,7 +70,7 @@ class Connection(ShortcutProtocol):
         room = MAX_HEADER_BYTES - self._header_bytes
         piece = data[:room]
         self._header_bytes += len(piece)
-        super().data_received(piece)
+        self._parse(piece)
         if self._header_bytes >= MAX_HEADER_BYTES:
             self._refuse(431, f"a request's address and headers may hold at most {MAX_HEADER_BYTES:,} bytes")
         elif len(self.pipeline) > MAX_PIPELINED:
@@ -77,9 +78,29 @@ class Connection(ShortcutProtocol):
         elif len(data) > room and not self.transport.is_closing():
             self.data_received(data[room:])
 
+    def _parse(self, data: bytes) -> None:
+        """Java's HttpClient offers an upgrade to HTTP/2, and the parser then skips the body. So it starts again."""
+        self._unset_keepalive_if_required()
+        try:
+            self.parser.feed_data(data)
+        except HttpParserError:
+            self._refuse(400, "the request is not valid HTTP/1.1")
+        except HttpParserUpgrade as upgrade:
+            method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+            if method == b"CONNECT":
+                self._refuse(400, "the server is not a proxy")
+                return
+            headers = b"".join(b"%b: %b\r\n" % header for header in self.headers if header[0] != b"upgrade")
+            self._parse(b"%b %b HTTP/%b\r\n%b\r\n" % (method, self.url, version, headers) + data[upgrade.args[0] :])
+
     def on_headers_complete(self) -> None:
         self._header_bytes = 0
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0
