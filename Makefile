@@ -25,8 +25,8 @@ test-cluster: .venv/with-test .venv/with-spark
 
 # Failover, a second name service, an encryption zone, and mappers that live for a minute. CI has no time for them.
 test-cluster-slow: .venv/with-test .venv/with-spark
-	$(ACTIVE) scripts/with-cluster --federated pytest tests/cluster/slow
-	$(ACTIVE) scripts/with-cluster --federated --kerberos pytest tests/cluster/slow/test_federation.py
+	$(ACTIVE) scripts/with-cluster --federated --enforced pytest tests/cluster/slow
+	$(ACTIVE) scripts/with-cluster --federated --enforced --kerberos pytest tests/cluster/slow/test_federation.py
 
 lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff check

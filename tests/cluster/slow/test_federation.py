@@ -1,4 +1,4 @@
-"""Run inside `scripts/with-cluster --federated`, with and without `--kerberos`."""
+"""Run inside `scripts/with-cluster --federated --enforced`, with and without `--kerberos`."""
 
 import os
 import signal
@@ -6,12 +6,14 @@ import subprocess
 
 import pytest
 
+from bayesmill.engines.cluster.precompile import SMALL_JVM
+
 PLAIN = ("--method", "multinomial")
 HADOOP = ("--engine", "hadoop")
 SPARK = ("--engine", "spark", "--master", "yarn", "-D", "spark.executor.instances=1")
 SECURED = "CLUSTER_KEYTAB" in os.environ
-REALM = f"-XX:TieredStopAtLevel=1 -Djava.security.krb5.conf={os.environ.get('KRB5_CONFIG', '')}"  # it is not in /etc
-SPARK += tuple(f"-Dspark.{part}.extraJavaOptions={REALM}" for part in ("yarn.am", "executor"))
+REALM = f"-Djava.security.krb5.conf={os.environ.get('KRB5_CONFIG', '')}"  # it is not in /etc
+SPARK += (f"-Dspark.executor.extraJavaOptions={REALM}", f"-Dspark.yarn.am.extraJavaOptions={REALM} {SMALL_JVM}")
 
 
 @pytest.fixture(autouse=True)

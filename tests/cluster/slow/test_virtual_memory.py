@@ -13,6 +13,7 @@ LIMIT = 2.1 * (1024 << 20)
 @pytest.mark.usefixtures("ticket")
 @pytest.mark.parametrize("store", ["hdfs", "s3"])
 def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data, remote, local_model, tmp_path, store):
+    assert "Strict memory control enabled: false" in (cluster.home / "logs/nodemanager-1.log").read_text(), "--enforced"
     path = data / "corpora/sogou/train.tsv"
     source = (
         s3.write("a.tsv", path.read_bytes()) if store == "s3" else cluster.write(f"{remote}/a.tsv", path.read_bytes())
@@ -20,7 +21,8 @@ def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data,
     options = ("--ngrams", 3, "--method", "multinomial")
     jars = (cluster.home / "share/hadoop/common/lib").resolve()
     # Without this cluster's own options for the JVM, which make it smaller than a real one.
-    tuning = ("-D", f"mapreduce.admin.map.child.java.opts=-cp '{jars}/*':$CLASSPATH")
+    realm = f"-Djava.security.krb5.conf={os.environ.get('KRB5_CONFIG', '')}"
+    tuning = ("-D", f"mapreduce.admin.map.child.java.opts={realm} -cp '{jars}/*':$CLASSPATH")
     tuning += ("-D", "mapreduce.map.speculative=false", "-D", "mapreduce.map.maxattempts=1", "--task-memory", 1024)
     command = cluster.start("train", source, "-o", tmp_path / "model", *options, "--engine", "hadoop", *tuning)
     split = "manifests/0" if store == "s3" else "a.tsv"

@@ -28,6 +28,8 @@ TASK_ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "2",  # YARN limits virtual memory too
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own reserves a gigabyte of it
 }
+# A task's JVM would reserve 1,264 MB of virtual memory for classes and their code.
+SMALL_JVM = "-XX:CompressedClassSpaceSize=128m -XX:ReservedCodeCacheSize=64m"
 SAMPLE_BYTES = 1 << 20  # enough to make a table of counts grow, which takes a kernel too
 _QUIET_SECONDS = 5
 _SHIPPED = {path.name for folder in cache_folders() for path in folder.glob("*.kernel")}

@@ -10,14 +10,13 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+from bayesmill.engines.cluster.precompile import SMALL_JVM
 from bayesmill.engines.cluster.work import Job
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 
 JOB_FILE, ENVIRONMENT_FILE = "bayesmill-job", "environment"
 _JVM_OVERHEAD_MB = 128
-# YARN limits virtual memory, and by default a JVM reserves 1,264 MB of it for classes and their code.
-_JVM_OPTIONS = "-XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=64m -Dfile.encoding=UTF-8"
 
 
 def task_megabytes(options: EngineOptions, phase: str) -> int:
@@ -42,7 +41,7 @@ def resource_properties(options: EngineOptions) -> dict[str, object]:
     for phase in ("map", "reduce"):
         task = task_megabytes(options, phase)
         properties[f"mapreduce.{phase}.memory.mb"] = task
-        properties[f"mapreduce.{phase}.java.opts"] = f"-Xmx{heap_megabytes(task)}m {_JVM_OPTIONS}"
+        properties[f"mapreduce.{phase}.java.opts"] = f"-Xmx{heap_megabytes(task)}m {SMALL_JVM} -Dfile.encoding=UTF-8"
     return properties | {
         "mapreduce.task.io.sort.mb": min(heap_megabytes(task_megabytes(options, "map")) // 4, 1024),
         # Mappers emit when they end, so an early reducer would only hold a container.

@@ -14,7 +14,7 @@ from pyspark import SparkConf, SparkContext
 
 from bayesmill.corpus import Shard
 from bayesmill.engines.cluster.pack import INTERPRETER, PYTHON, code_pack, pack_environment, python_pack
-from bayesmill.engines.cluster.precompile import TASK_ENVIRONMENT, precompile
+from bayesmill.engines.cluster.precompile import SMALL_JVM, TASK_ENVIRONMENT, precompile
 from bayesmill.engines.cluster.staging import Staging, local_cache
 from bayesmill.engines.cluster.work import Job
 from bayesmill.engines.options import EngineOptions
@@ -89,6 +89,8 @@ class Session:
             "spark.driver.maxResultSize": "0",  # the budget of cells is the limit
             "spark.executor.memory": f"{cores * heap}m",
             "spark.executor.memoryOverhead": f"{cores * (self._options.task_memory - heap)}m",
+            "spark.executor.defaultJavaOptions": SMALL_JVM,
+            "spark.yarn.am.extraJavaOptions": SMALL_JVM,
         }
         if self.is_local:
             defaults["spark.python.daemon.module"] = "bayesmill.engines.spark.daemon"
