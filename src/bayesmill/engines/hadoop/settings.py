@@ -42,6 +42,8 @@ def resource_properties(options: EngineOptions) -> dict[str, object]:
         task = task_megabytes(options, phase)
         properties[f"mapreduce.{phase}.memory.mb"] = task
         properties[f"mapreduce.{phase}.java.opts"] = f"-Xmx{heap_megabytes(task)}m {SMALL_JVM} -Dfile.encoding=UTF-8"
+        # Each of glibc's arenas reserves 64 MB. This form (Hadoop 3.2) leaves the site's own variables alone.
+        properties[f"mapreduce.{phase}.env.GLIBC_TUNABLES"] = "glibc.malloc.arena_max=1"
     return properties | {
         "mapreduce.task.io.sort.mb": min(heap_megabytes(task_megabytes(options, "map")) // 4, 1024),
         # Mappers emit when they end, so an early reducer would only hold a container.
