@@ -35,15 +35,16 @@ def corpora(bench: Bench) -> None:
         for name, theirs in bench.peer_figures(file).items():
             if name in bench.single_label_corpora():
                 best = max((peer for peer in theirs if peer not in NOT_PEERS), key=theirs.__getitem__)
-                rows.append([name, best, theirs[best], *measure(*_splits(bench, name))])
+                rows.append([name, best, theirs[best], *measure(*_splits(bench, name), by_chance=True)])
                 leads.append(rows[-1][3] - max(theirs.values()))
         means = np.mean([row[2:] for row in rows], axis=0).tolist()
         bench.report.table(
-            ["corpus", "best peer", "its accuracy", "auto", "calibration error"], [*rows, ["mean", "", *means]]
+            ["corpus", "best peer", "its accuracy", "auto", "calibration error", "by chance"],
+            [*rows, ["mean", "", *means]],
         )
         bench.report.figure(f"{file}: mean accuracy", means[1], "%", at_least=least_mean)
         bench.report.figure(f"{file}: least lead over the best figure of a row", min(leads), at_least=-0.3)
-        errors += [row[-1] for row in rows]
+        errors += [row[-2] for row in rows]
     bench.report.figure("mean calibration error", np.mean(errors), "%", at_most=1.6)
     bench.report.figure("largest calibration error", max(errors), "%", at_most=4)
 
@@ -82,12 +83,15 @@ def repeats(bench: Bench) -> None:
             bench.report.figure(f"{kind}: largest change in {what}", change, at_most=limit)
 
 
-def measure(train: Labelled, test: Labelled) -> tuple[float, float]:
-    """Accuracy and expected calibration error, in percent, with no options."""
-    classifier = Classifier().fit(*train)
-    labels, probabilities = classifier.predict_top(test.texts, 1)
-    is_right = labels[:, 0] == np.array(test.labels)
-    return 100 * float(is_right.mean()), 100 * calibration_error(probabilities[:, 0], is_right)
+def measure(train: Labelled, test: Labelled, by_chance: bool = False) -> tuple[float, ...]:
+    """Accuracy and expected calibration error, in percent; then the error that exact probabilities would show."""
+    labels, probabilities = (column[:, 0] for column in Classifier().fit(*train).predict_top(test.texts, 1))
+    is_right = labels == np.array(test.labels)
+    figures = [is_right.mean(), calibration_error(probabilities, is_right)]
+    if by_chance:
+        draws = np.random.default_rng(0).random((20, len(labels))) < probabilities
+        figures.append(np.mean([calibration_error(probabilities, draw) for draw in draws]))
+    return tuple(100 * float(figure) for figure in figures)
 
 
 def calibration_error(confidence: Array, is_right: Array) -> float:

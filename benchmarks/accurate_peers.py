@@ -6,15 +6,14 @@ import numpy as np
 
 from benchmarks.harness import Bench
 
-# The peer with the best figure for each corpus of 5 MB or more. poetry_author's is napkinXC, which takes far longer
-# than the fastText that stands in for it here.
+# The peer with the best figure for each corpus of 5 MB or more.
 PEERS = {
     "sogou": "bigrams",
     "20news": "bigrams",
     "weibo_topics": "trigrams",
     "nsmc": "trigrams",
     "reddit_titles200": "bigrams",
-    "poetry_author": "fasttext",
+    "poetry_author": "plt",
     "reddit_titles": "fasttext",
 }
 PATIENCE = 12  # a peer is stopped once it has run this many times as long as we did

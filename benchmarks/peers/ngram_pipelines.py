@@ -1,6 +1,6 @@
 """The peers whose accuracy comes with the corpora, on words and on the characters of scripts without spaces.
 
-Usage: ngram_pipelines bigrams|trigrams|fasttext INPUT
+Usage: ngram_pipelines bigrams|trigrams|fasttext|plt INPUT
 """
 
 import os
@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 import unicodedata
+from functools import partial
 
 from benchmarks.peers.sklearn_cv import columns
 
@@ -20,12 +21,25 @@ def tokens(text: str) -> list[str]:
     return TOKEN.findall(unicodedata.normalize("NFKC", text).lower())
 
 
-def svm(labels: list[str], texts: list[str], longest: int) -> None:
+def vectors(texts: list[str], longest: int):
     from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.svm import LinearSVC
 
     reading = {"tokenizer": tokens, "token_pattern": None, "lowercase": False, "ngram_range": (1, longest)}
-    LinearSVC(C=0.5).fit(TfidfVectorizer(sublinear_tf=True, min_df=2, **reading).fit_transform(texts), labels)
+    return TfidfVectorizer(sublinear_tf=True, min_df=2, **reading).fit_transform(texts)
+
+
+def svm(labels: list[str], texts: list[str], longest: int) -> None:
+    from sklearn.svm import LinearSVC
+
+    LinearSVC(C=0.5).fit(vectors(texts, longest), labels)
+
+
+def label_tree(labels: list[str], texts: list[str]) -> None:
+    from napkinxc.models import PLT
+
+    numbers = {label: number for number, label in enumerate(set(labels))}
+    with tempfile.TemporaryDirectory() as folder:
+        PLT(folder).fit(vectors(texts, 2).astype("float32"), [[numbers[label]] for label in labels])
 
 
 def fast_text(labels: list[str], texts: list[str]) -> None:
@@ -42,4 +56,5 @@ def fast_text(labels: list[str], texts: list[str]) -> None:
 
 if __name__ == "__main__":
     kind, source = sys.argv[1:]
-    fast_text(*columns(source)) if kind == "fasttext" else svm(*columns(source), {"bigrams": 2, "trigrams": 3}[kind])
+    svms = {"bigrams": partial(svm, longest=2), "trigrams": partial(svm, longest=3)}
+    {**svms, "fasttext": fast_text, "plt": label_tree}[kind](*columns(source))
