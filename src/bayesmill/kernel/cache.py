@@ -12,6 +12,8 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -66,11 +68,12 @@ def entry_name(function: Callable[..., Any], signature: Signature) -> str:
 def read(name: str) -> MachineCode | None:
     """The entry with this name, unless it is missing or damaged."""
     used_entries.add(name)
-    for folder in cache_folders():
+    for entry in _places(name):
         with contextlib.suppress(OSError):
-            stored = (folder / name).read_bytes()
+            stored = entry.read_bytes()
             if stored[:8] == _checksum(content := stored[8:]) and content:
-                mark_used(folder / name)
+                if isinstance(entry, Path):
+                    mark_used(entry)
                 symbol, result_format, object_file = content.split(b"\n", 2)
                 return MachineCode(symbol.decode(), result_format.decode(), object_file)
     return None
@@ -110,6 +113,13 @@ def prune(folder: Path, pattern: str) -> None:
                 path.unlink()
 
 
+def _places(name: str) -> Iterator[Traversable]:
+    """Where an entry may be. A package that is imported from a zip brings its own along."""
+    yield from (folder / name for folder in cache_folders())
+    if not isinstance(package := resources.files("bayesmill.kernel"), Path):
+        yield package / "__pycache__" / name
+
+
 def _checksum(content: bytes) -> bytes:
     return b"%08x" % zlib.crc32(content)
 
@@ -138,7 +148,8 @@ def _source_digests(module_name: str) -> list[bytes]:
 def _read_module(module_name: str) -> tuple[bytes, list[str]]:
     """A digest of its text and constants, and the compiled modules that it imports, or imports from."""
     module, imported = sys.modules[module_name], set()
-    content = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    loader: Any = module.__loader__  # which also reads from a zip
+    content = hashlib.sha256(loader.get_data(module.__file__))
     for name, value in sorted(vars(module).items()):
         if name.isupper() and isinstance(value, int | float | np.number):
             content.update(f"{name}={value!r}".encode())

@@ -5,7 +5,7 @@ import hashlib
 import importlib.machinery
 import importlib.util
 import os
-from pathlib import Path
+from importlib import resources
 
 import llvmlite
 import numpy as np
@@ -38,7 +38,8 @@ def fingerprint() -> str:
     processor = None if is_generic else (llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
     versions = numba_version(), llvmlite.__version__
     object_layout = object.__basicsize__, np.__version__.partition(".")[0]
-    source = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+    files = sorted(resources.files("bayesmill.kernel").iterdir(), key=str)
+    source = hashlib.sha256(b"".join(file.read_bytes() for file in files if file.name.endswith(".py")))
     return repr((settings, processor, llvm.get_process_triple(), versions, object_layout, source.hexdigest()))
 
 

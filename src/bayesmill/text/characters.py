@@ -5,7 +5,7 @@ the same way everywhere. Folding is compatibility decomposition (NFKD) and case 
 """
 
 import functools
-from pathlib import Path
+from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Characters(NamedTuple):
 
 @functools.cache
 def characters() -> Characters:
-    with np.load(Path(__file__).with_name("unicode_table.npz")) as arrays:
+    with (resources.files("bayesmill.text") / "unicode_table.npz").open("rb") as file, np.load(file) as arrays:
         return Characters(arrays["table"], arrays["folds"], arrays["quick"])
 
 

@@ -12,6 +12,7 @@ import pickle
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 from typing import IO, cast
 
 from bayesmill.corpus.records.batch import Strings
@@ -19,6 +20,8 @@ from bayesmill.errors import BayesmillError, import_extra
 from bayesmill.text import jieba_worker
 
 _WORTH_A_PROCESS = 1 << 18  # bytes
+# This folder may be in a zip. It comes last on the path, so that our modules hide no others of the same name.
+_SERVE = "import sys; sys.path.append(sys.argv[1]); import jieba_worker; jieba_worker.serve()"
 
 _Settings = tuple[tuple[str, ...], int, str]  # a Segmenter's arguments
 _segmenter = functools.lru_cache(maxsize=4)(jieba_worker.Segmenter)
@@ -42,8 +45,7 @@ def cut(texts: Strings, dictionary: tuple[str, ...], version: int, variants: str
 
 class _Worker:
     def __init__(self, settings: _Settings) -> None:
-        # -P keeps this folder off the worker's path, where our modules would hide others of the same name.
-        command = [sys.executable, "-P", jieba_worker.__file__]
+        command = [sys.executable, "-P", "-c", _SERVE, str(Path(__file__).parent)]
         # In a session of its own, or on Windows a group, it gets no Ctrl-C while it starts, and prints no traceback.
         group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
         self._process = subprocess.Popen(

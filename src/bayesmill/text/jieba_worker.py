@@ -1,4 +1,4 @@
-"""Cuts Chinese words with rjieba. Run as a script, it serves another process over its standard streams.
+"""Cuts Chinese words with rjieba. With `serve`, it does so for another process over its standard streams.
 
 It imports nothing of ours, so that a worker starts without loading NumPy and Numba.
 """
@@ -94,7 +94,3 @@ def serve() -> None:
                 replies.flush()
     except (EOFError, OSError, pickle.UnpicklingError):
         pass
-
-
-if __name__ == "__main__":
-    serve()

@@ -5,7 +5,7 @@ lucene5.txt and lucene4.txt, so the tokens do not depend on Python's Unicode ver
 """
 
 import functools
-from pathlib import Path
+from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +76,7 @@ def segment(texts: Strings, legacy: bool = False) -> Strings:
 
 @functools.cache
 def _grammar(legacy: bool) -> Grammar:
-    table = Path(__file__).with_name("lucene4.txt" if legacy else "lucene5.txt")
+    table = resources.files("bayesmill.text") / ("lucene4.txt" if legacy else "lucene5.txt")
     runs = [line.split() for line in table.read_text("ascii").splitlines()[1:]]
     entries = np.array([int(step) << KIND_BITS | KINDS.index(kind) for _, kind, step in runs], np.int32)
     characters = np.repeat(entries, np.diff([int(first, 16) for first, _, _ in runs], append=0x110000))

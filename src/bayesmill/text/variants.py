@@ -4,7 +4,7 @@ A list of variants is a string of pairs: a character, then the one to read it as
 """
 
 import functools
-from pathlib import Path
+from importlib import resources
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def of_codes(codes: UInt16Array) -> str:
 @functools.cache
 def script_pairs() -> UInt16Array:
     """Rows of a simplified character and a traditional form of it. One that both scripts use is in both columns."""
-    lines = Path(__file__).with_name("variants.txt").read_text("utf-8").splitlines()
+    lines = (resources.files("bayesmill.text") / "variants.txt").read_text("utf-8").splitlines()
     return as_codes("".join(line for line in lines if line[0] != "#")).reshape(-1, 2)
 
 
