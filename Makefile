@@ -3,8 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SPARK_3 := 3.5.7
+ON_SPARK_3 := PYTHONPATH="$(CURDIR)/.venv/spark-$(SPARK_3)" $(ACTIVE)
 
-.PHONY: demo test test-bounds test-cluster test-cluster-slow lint benchmark clean
+.PHONY: demo test test-bounds test-cluster test-cluster-slow test-spark-3 test-spark-3-quick lint benchmark clean
 
 demo: .venv/base
 	$(BIN)/bayesmill demo
@@ -28,6 +30,12 @@ test-cluster-slow: .venv/with-test .venv/with-spark
 	$(ACTIVE) scripts/with-cluster --federated --enforced pytest tests/cluster/slow
 	$(ACTIVE) scripts/with-cluster --federated --enforced --kerberos pytest tests/cluster/slow/test_federation.py
 
+test-spark-3: .venv/with-test .venv/with-spark .venv/spark-$(SPARK_3)
+	$(ON_SPARK_3) scripts/with-cluster pytest tests/cluster/spark
+
+test-spark-3-quick: .venv/with-test .venv/with-spark .venv/spark-$(SPARK_3)
+	$(ON_SPARK_3) pytest tests/cluster/spark -k "own_error or classic and (arrays or saved_and_loaded)"
+
 lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -46,6 +54,14 @@ $(BIN)/python:
 .venv/base: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	touch $@
+
+# It goes before the newest Spark on the path, with the pandas of its time. Its Connect server is a jar apart.
+.venv/spark-$(SPARK_3): | $(BIN)/python
+	rm -rf $@.part
+	$(BIN)/python -m pip install --quiet --no-deps --target $@.part pyspark==$(SPARK_3) pandas==2.3.3 pytz==2026.6
+	mvn --quiet --batch-mode dependency:copy -Dartifact=org.apache.spark:spark-connect_2.12:$(SPARK_3) \
+		-DoutputDirectory="$(CURDIR)/$@.part/pyspark/jars"
+	mv $@.part $@
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$*]"

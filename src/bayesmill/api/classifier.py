@@ -29,7 +29,7 @@ from bayesmill.model.file import load_model, model_from_bytes, model_pieces, sav
 from bayesmill.model.inspection import inspect_model
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.labels import own_labels, typed_labels
-from bayesmill.model.model import Ranked
+from bayesmill.model.model import Ranked, check_min_probability
 from bayesmill.model.schema import Schema
 from bayesmill.model.training import Recipe, merge_models, skipped_unlabelled
 from bayesmill.options import pick_options
@@ -99,8 +99,7 @@ class Classifier(Estimator):
         A multi-label model gives a list for each text: the labels that reach their cut-offs, or else `min_probability`.
         A model that was fitted on an indicator matrix gives such a matrix.
         """
-        if min_probability is not None and not 0 <= min_probability <= 1:
-            raise BayesmillError(f"min_probability must be from 0 to 1, such as 0.8, not {min_probability}")
+        check_min_probability(min_probability)
         fitted = self._fitted().current
         if form := fitted.model.schema.label_matrix:
             (names, places), lists = fitted.columns, self._label_lists(X, min_probability)
@@ -169,13 +168,16 @@ class Classifier(Estimator):
         """The settings, the classes' sizes and each class's most telling features."""
         return inspect_model(self.model_, top)
 
-    def transform(self, frame: Any, text_column: str = "text") -> Any:
-        """A Spark DataFrame with the columns `prediction` and `probability` added: arrays, if multi-label."""
+    def transform(self, frame: Any, text_column: str = "text", min_probability: float | None = None) -> Any:
+        """A Spark DataFrame with the columns `prediction`, `probability` and `known_share` added, as `predict` decides.
+
+        From a multi-label model, the first two hold arrays.
+        """
         if not _is_spark_frame(frame):
             raise BayesmillError("transform() is for Spark DataFrames; for other texts there is predict()")
-        from bayesmill.engines.spark.frames import transform_frame
+        from bayesmill.engines.spark.scoring import transform_frame
 
-        return transform_frame(frame, self.model_, text_column)
+        return transform_frame(frame, self.model_, text_column, min_probability)
 
     def merge(self, *others: "Classifier") -> Self:
         """A new classifier, as if trained on the texts of this one and of the others."""

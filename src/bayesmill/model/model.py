@@ -12,6 +12,7 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.counts import Counts
+from bayesmill.errors import BayesmillError
 from bayesmill.features import Run
 from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
 from bayesmill.methods.weights import Weights, bent
@@ -49,6 +50,11 @@ class Ranked(NamedTuple):
 def is_answered(probability: Any, known_share: Any, threshold: Any) -> Any:
     """For numbers or arrays. Any threshold rejects a text of which nothing is known, however likely the prior is."""
     return (probability >= threshold) & ((known_share > 0) | (threshold == 0))
+
+
+def check_min_probability(min_probability: float | None) -> None:
+    if min_probability is not None and not 0 <= min_probability <= 1:
+        raise BayesmillError(f"min_probability must be from 0 to 1, such as 0.8, not {min_probability}")
 
 
 class Scored(NamedTuple):

@@ -7,8 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -16,13 +15,14 @@ from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts, Total, add_up, budget_threshold, examples
 from bayesmill.counts.driver import partial_counts
 from bayesmill.counts.examples import ExampleLimits, Examples
-from bayesmill.engines.cluster.work import Record, Results, Task, packed, unpacked
+from bayesmill.engines.cluster.work import Record, Task, packed, unpacked
 from bayesmill.kernel import Int64Array
 from bayesmill.progress import note
 
 BUCKETS_A_REDUCER = 16  # a reducer holds one bucket of features at a time
 EXAMPLE_MARGIN = 1.5  # how many times its share of the examples' budget a task keeps
-_HEADING = (1 << 63) - 1  # the key of a reducer's first records, above every document frequency
+_HEADING = (1 << 63) - 1  # the key of a reducer's first record
+_TOTALS = _HEADING - 1  # that of its totals and examples, above every document frequency
 
 
 class Heading(NamedTuple):
@@ -31,6 +31,24 @@ class Heading(NamedTuple):
     frequencies: Int64Array
     cells: Int64Array  # of the features with each of those document frequencies
     input_bytes: int
+
+
+@dataclass(frozen=True)
+class KeyRange:
+    """A view of a job's results: the values of the records with these keys. A reducer's keys fall."""
+
+    least: int = 0
+    most: int = _HEADING
+
+    def __call__(self, records: Iterator[Record]) -> Iterator[bytes]:
+        reaching = itertools.takewhile(lambda record: record[0] >= self.least, records)
+        return (value for key, value in reaching if key <= self.most)
+
+
+class CountResults(Protocol):
+    """What counting needs of `Results`. A DataFrame can give it too."""
+
+    def read(self, view: KeyRange) -> Iterator[bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +69,7 @@ class Counting:
             yield from enumerate(packed(part.to_bytes()) for part in counts.partition(buckets))
             del counts  # before the next are counted
 
-    def run(self, submit: Callable[[Self], AbstractContextManager[Results]]) -> Counts:
+    def run(self, submit: Callable[[Self], AbstractContextManager[CountResults]]) -> Counts:
         """The whole counts, from one job. Each task keeps a little more than its share of the examples.
 
         If a task had more text than its share of the input suggested, it has dropped some that the budget has room
@@ -68,17 +86,17 @@ class Counting:
         with submit(replace(self, plan=replace(self.plan, example_limits=ExampleLimits(cutoff=cutoff)))) as results:
             return self.collect(results)
 
-    def collect(self, results: Results) -> Counts:
+    def collect(self, results: CountResults) -> Counts:
         """The whole counts, cut to the plan's budget of cells."""
         if not self.reducers:
-            counts = add_up(_counts(value) for _, value in results.read(iter))
+            counts = add_up(map(_counts, results.read(KeyRange())))
             return counts.within(self.plan.max_cells)
-        frequencies, cells, input_bytes = zip(*results.read(_heading), strict=True)
+        frequencies, cells, input_bytes = zip(*map(unpacked, results.read(KeyRange(_HEADING))), strict=True)
         note(f"  Largest reducer input: {max(input_bytes) / np.mean(input_bytes):.2f} times the mean")
         threshold = 1
         if self.plan.max_cells is not None:
             threshold = budget_threshold(np.concatenate(frequencies), np.concatenate(cells), self.plan.max_cells)
-        parts = map(_counts, results.read(partial(_bands_reaching, threshold)))
+        parts = map(_counts, results.read(KeyRange(threshold, _TOTALS)))
         kept = add_up(part.select(part.document_frequency >= threshold) for part in parts)
         return replace(kept, budget_threshold=threshold)
 
@@ -103,14 +121,14 @@ def reduce_counts(records: Iterable[Record]) -> Iterator[Record]:
             features, bits = counts.features_alone(), np.frexp(counts.document_frequency)[1]
             totals.add(replace(counts.take(np.arange(0)), examples=Examples()))
             if len(counts.examples.sample()) or counts.examples.costs.any():
-                set_aside(_HEADING, replace(features.take(np.arange(0)), examples=counts.examples))
+                set_aside(_TOTALS, replace(features.take(np.arange(0)), examples=counts.examples))
             histograms.append(counts.cell_histogram())
             for width in np.flatnonzero(np.bincount(bits)).tolist():
                 set_aside((1 << width) - 1, features.select(bits == width))
         frequencies, cells = map(np.concatenate, zip(*histograms, strict=True))
         frequencies, places = np.unique(frequencies, return_inverse=True)
         yield _HEADING, packed(Heading(frequencies, np.bincount(places, cells).astype(np.int64), input_bytes))
-        yield _HEADING, packed(totals.finish().to_bytes())
+        yield _TOTALS, packed(totals.finish().to_bytes())
         for highest, start, size in sorted(bands, reverse=True):
             spool.seek(start)
             yield highest, spool.read(size)
@@ -118,12 +136,3 @@ def reduce_counts(records: Iterable[Record]) -> Iterator[Record]:
 
 def _counts(value: bytes) -> Counts:
     return Counts.from_bytes(unpacked(value))
-
-
-def _heading(records: Iterator[Record]) -> list[Heading]:
-    return [unpacked(next(records)[1])]
-
-
-def _bands_reaching(threshold: int, records: Iterator[Record]) -> Iterator[bytes]:
-    next(records)
-    return (value for _, value in itertools.takewhile(lambda record: record[0] >= threshold, records))

@@ -102,6 +102,8 @@ def python_pack() -> Pack:
 def code_pack(kernels: Iterable[Path]) -> Pack:
     """This package, and the given entries of the kernel cache."""
     package = Path(bayesmill.__file__).parent
+    if not package.is_dir():
+        raise BayesmillError("bayesmill was imported from a zip, and a cluster engine needs it installed: use pip")
     files = {f"bayesmill/{path.relative_to(package).as_posix()}": path for path in _tree(package)}
     return Pack(CODE, files | {f"kernels/{path.name}": path for path in kernels})
 
@@ -119,12 +121,12 @@ def pack_environment(with_python: bool, code: str = CODE) -> dict[str, str]:
     return environment
 
 
-def cannot_run_python(cluster_python: str | None) -> str:
+def cannot_run_python(cluster_python: str | None, needed: str = "Python 3.11 or later") -> str:
     """The message for a task that did not start, given the value of --cluster-python."""
     if cluster_python:
         return (
-            f"a node could not run tasks with {cluster_python}: check that --cluster-python names Python 3.11 "
-            f"or later on every node, with {', '.join(REQUIREMENTS)}, pyarrow, psutil and hdfs-native installed."
+            f"a node could not run tasks with {cluster_python}: check that --cluster-python names {needed} "
+            f"on every node, with {', '.join(REQUIREMENTS)}, pyarrow, psutil and hdfs-native installed."
         )
     return (
         f"a node could not run the packed Python, which needs {platform.machine()} Linux with "

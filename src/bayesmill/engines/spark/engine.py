@@ -20,7 +20,8 @@ from bayesmill.engines.cluster.outputs import download
 from bayesmill.engines.cluster.precompile import compiled_kernels
 from bayesmill.engines.cluster.staging import Staging, open_staging
 from bayesmill.engines.cluster.work import COMPILED, OUTPUT_BYTES, Job, Record, Results, Task, packed, tallied
-from bayesmill.engines.spark.results import Partitions, computed, explained, unpacked_once
+from bayesmill.engines.spark.failures import engine_advice, explained
+from bayesmill.engines.spark.results import Partitions, computed, unpacked_once
 from bayesmill.engines.spark.session import Session, heap_megabytes
 from bayesmill.errors import BayesmillError
 
@@ -40,7 +41,7 @@ class SparkEngine(ClusterEngine):
     @contextmanager
     def run(self, corpus: Corpus, job: Job) -> Iterator[Results]:
         with ExitStack() as stack:
-            stack.enter_context(explained(self.options.cluster_python))
+            stack.enter_context(explained(engine_advice(self.options.cluster_python)))
             session, staging = self._session, None
             if not session.is_local and (storage.is_remote(self.options.staging) or default_file_system()):
                 staging = stack.enter_context(open_staging(self.options.staging))

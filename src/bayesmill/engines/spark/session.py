@@ -81,12 +81,13 @@ class Session:
 
     def _configure(self, staging: Staging | None) -> None:
         conf, heap = self._conf, heap_megabytes(self._options)
-        cores = int(conf.get("spark.executor.cores", "1"))
+        cores = int(conf.get("spark.executor.cores", conf.get("spark.task.cpus", "1")))
         defaults = {
             "spark.master": self._master,
             "spark.log.level": "OFF",  # failures reach the user as one message
             "spark.ui.enabled": str(not self.is_local),
             "spark.driver.maxResultSize": "0",  # the budget of cells is the limit
+            "spark.executor.cores": str(cores),  # a standalone executor would take all its worker's, on this heap
             "spark.executor.memory": f"{cores * heap}m",
             "spark.executor.memoryOverhead": f"{cores * (self._options.task_memory - heap)}m",
             "spark.executor.defaultJavaOptions": SMALL_JVM,

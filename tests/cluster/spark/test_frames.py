@@ -1,22 +1,13 @@
-import os
 import sys
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from bayesmill import Classifier
 from bayesmill.counts import examples
+from bayesmill.engines.spark import frames
 from bayesmill.errors import BayesmillError
-
-
-@pytest.fixture(scope="module")
-def spark():
-    from pyspark.sql import SparkSession
-
-    os.environ["PYSPARK_PYTHON"] = sys.executable
-    session = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate()
-    yield session
-    session.stop()
 
 
 def saved(classifier, path):
@@ -35,6 +26,40 @@ def test_fit_and_transform_agree_with_lists(spark, corpus, tmp_path):
     assert [row.id for row in rows] == list(range(len(tests)))
     assert [row.prediction for row in rows] == list(on_lists.predict(tests))
     assert [row.probability for row in rows] == pytest.approx(on_lists.predict_proba(tests).max(axis=1))
+    assert [row.known_share for row in rows] == list(on_lists.known_share(tests))
+
+
+def test_reducers_keep_to_the_budget_of_cells(spark, news, tmp_path, monkeypatch):
+    monkeypatch.setattr(frames, "_PARTITIONS_A_REDUCER", 2)
+    notes = []
+    monkeypatch.setattr("bayesmill.engines.cluster.counting.note", notes.append)
+    on_spark = Classifier(max_cells=3000).fit(spark.createDataFrame(news, "text string, label string").repartition(4))
+    on_lists = Classifier(max_cells=3000).fit(*zip(*news, strict=True))
+    assert saved(on_spark, tmp_path / "spark") == saved(on_lists, tmp_path / "lists")
+    assert saved(Classifier().fit(*zip(*news, strict=True)), tmp_path / "whole") != saved(on_lists, tmp_path / "lists")
+    assert "reducer" in notes[0]
+
+
+@pytest.mark.parametrize("given", [None, 0, 0.6])
+def test_thresholds_withhold_what_predict_does(spark, news, given):
+    classifier = Classifier(precision=0.9).fit(*zip(*news, strict=True))
+    texts = [text[:4] for text, _ in news] + ["ㄅ", None]
+    frame = spark.createDataFrame([(text,) for text in texts], "text string")
+    answers = [row.prediction for row in classifier.transform(frame, min_probability=given).collect()]
+    assert answers == list(classifier.predict(texts, given))
+    assert any(answers)
+    assert (None in answers) == (given != 0)
+
+
+def test_a_stream_is_scored(spark, news, tmp_path):
+    classifier, texts = Classifier(method="multinomial").fit(*zip(*news, strict=True)), ["央行降息", "国足夺冠"]
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/texts").write_text("\n".join(texts), "utf-8")
+    writer = classifier.transform(spark.readStream.text((tmp_path / "in").as_uri()), "value").writeStream
+    writer.trigger(availableNow=True).start(
+        (tmp_path / "out").as_uri(), "parquet", checkpointLocation=(tmp_path / "state").as_uri()
+    ).awaitTermination()
+    assert list(pd.read_parquet(tmp_path / "out").prediction) == list(classifier.predict(texts))
 
 
 @pytest.mark.parametrize("even", [True, False])
@@ -67,6 +92,19 @@ def test_mistakes_are_named(spark):
         Classifier().fit(frame)
     with pytest.raises(BayesmillError, match="has a column 'prediction' already"):
         Classifier().fit(["a", "b"], ["x", "y"]).transform(frame.withColumnRenamed("label", "prediction"))
+    with pytest.raises(BayesmillError, match="min_probability must be from 0 to 1"):
+        Classifier().fit(["a", "b"], ["x", "y"]).transform(frame, min_probability=80)
+
+
+def test_executors_with_another_python_are_told_which_they_need(spark, monkeypatch):
+    needed = f"Python 3.{sys.version_info.minor} .*driver's minor version"
+    frame = spark.createDataFrame([("a", "x"), ("b", "y")], ["text", "label"])
+    if frames.is_connect(frame):
+        monkeypatch.setattr("pyspark.sql.connect.udf.sys", SimpleNamespace(version_info=(3, 9)))
+    else:
+        monkeypatch.setattr(spark.sparkContext, "pythonVer", "3.9")
+    with pytest.raises(BayesmillError, match=needed):
+        Classifier().fit(frame)
 
 
 def test_arrays_of_labels(spark, tmp_path):
@@ -77,3 +115,8 @@ def test_arrays_of_labels(spark, tmp_path):
     assert saved(on_spark, tmp_path / "spark") == saved(on_lists, tmp_path / "lists")
     for row in on_spark.transform(frame).collect():
         assert (row.prediction, row.probability) == on_lists.classify(row.text)
+        assert [row.known_share] == list(on_lists.known_share([row.text]))
+    texts = ["价格一般", "ㄅ", None]
+    rows = on_spark.transform(spark.createDataFrame([(text,) for text in texts], "text string"), "text", 0.01).collect()
+    assert [row.prediction for row in rows] == on_lists.predict(texts, 0.01)
+    assert [len(row.prediction) for row in rows] == [2, 0, 0]

@@ -1,15 +1,23 @@
 import json
 import os
+import re
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pyspark
 import pytest
 
+from bayesmill.demo import TRAIN
+
 TIGHT = ("--max-cells", 300_000)
 LOCAL = ("--engine", "spark", "--master", "local[2]")
 YARN = ("--engine", "spark", "--master", "yarn")
 INSTALLED_JARS = ("-D", f"spark.yarn.jars=local:{Path(pyspark.__file__).parent}/jars/*")  # spares their upload
+
+
+def without_hadoop():
+    return {name: value for name, value in os.environ.items() if not name.startswith("HADOOP")}
 
 
 @pytest.mark.parametrize(("spark", "reducers", "options"), [(LOCAL, 0, ()), (LOCAL, 3, TIGHT), (YARN, 2, TIGHT)])
@@ -41,9 +49,18 @@ def test_the_raw_tree_and_a_windows_file_on_the_default_master(cli, data, local_
 
 def test_executors_without_hdfs_run_from_the_pack_for_several_jobs(cli, data):
     command = ("cv", data / "corpora/waimai/train.tsv", "--method", "multinomial", "--folds", 2, "--json")
-    bare = {name: value for name, value in os.environ.items() if not name.startswith("HADOOP")}
-    spark = cli(*command, "--engine", "spark", "--master", "local-cluster[1,1,1024]", env=bare)
+    spark = cli(*command, "--engine", "spark", "--master", "local-cluster[1,1,1024]", env=without_hadoop())
     assert json.loads(spark.stdout)["confusion"] == json.loads(cli(*command).stdout)["confusion"]
+
+
+def test_standalone_executors_take_the_cores_that_their_heap_is_for(cli, tmp_path):
+    (tmp_path / "events").mkdir()
+    log = {"enabled": "true", "dir": (tmp_path / "events").as_uri(), "compress": "false", "rolling.enabled": "false"}
+    options = [f"-Dspark.eventLog.{name}={value}" for name, value in log.items()]
+    options += ["--engine", "spark", "--master", "local-cluster[1,2,1024]", "--cluster-python", sys.executable]
+    cli("train", TRAIN, "-o", tmp_path / "model", "--method", "multinomial", *options, env=without_hadoop())
+    (events,) = (tmp_path / "events").glob("app-*")
+    assert set(re.findall(r'"Total Cores":(\d+)', events.read_text())) == {"1"}
 
 
 def test_two_passes_over_a_table(cli, corpus, local_model, tmp_path):
