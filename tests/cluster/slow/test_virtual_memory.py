@@ -14,7 +14,7 @@ LIMIT = 2.1 * (1024 << 20)
 @pytest.mark.parametrize("store", ["hdfs", "s3"])
 def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data, remote, local_model, tmp_path, store):
     assert "Strict memory control enabled: false" in (cluster.home / "logs/nodemanager-1.log").read_text(), "--enforced"
-    path = data / "corpora/sogou/train.tsv"
+    (path := tmp_path / "a.tsv").write_bytes((data / "corpora/sogou/train.tsv").read_bytes() * 5)
     source = (
         s3.write("a.tsv", path.read_bytes()) if store == "s3" else cluster.write(f"{remote}/a.tsv", path.read_bytes())
     )
@@ -32,9 +32,9 @@ def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data,
     started = time.monotonic()
     with suppress(ProcessLookupError):
         while True:
-            time.sleep(0.1)
+            time.sleep(0.05)
             os.kill(pid, signal.SIGSTOP)
-            time.sleep(4 if time.monotonic() - started < 60 else 0)
+            time.sleep(5 if time.monotonic() - started < 60 else 0)
             os.kill(pid, signal.SIGCONT)
     lived = time.monotonic() - started
     _, said = command.communicate()
@@ -43,6 +43,5 @@ def test_a_mapper_that_lives_for_a_minute_and_fills_its_table(cluster, s3, data,
     assert lived > 60
     assert (tmp_path / "model").read_bytes() == local_model(path, *options).read_bytes()
     counters = cluster.counters(said)
-    print(f"{lived:.0f} s", counters)
     assert counters["Map output records"] > 2 * 16
     assert counters["Peak Map Virtual memory (bytes)"] < LIMIT
