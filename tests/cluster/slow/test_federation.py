@@ -71,8 +71,8 @@ def test_an_encryption_zone(cluster, cli, administer, reviews, local_model):
 
 def test_the_active_name_node_dies_during_a_job(cluster, administer, reviews, remote, local_model):
     source, model = for_tasks_to_open(cluster, remote, reviews), f"{remote}/model"
-    command = cluster.start("train", source, "-o", model, *PLAIN, *HADOOP, "-D", "mapreduce.map.speculative=false")
-    cluster.await_mapper(command)
+    command = cluster.start("train", source, "-o", model, *PLAIN, *HADOOP, "-D", "mapreduce.job.name=failover")
+    cluster.await_mapper(command, lambda task: task["mapreduce_job_name"] == "failover")
     os.kill(int((cluster.home / "logs/namenode-one.pid").read_text()), signal.SIGKILL)
     reader = cluster.start("words", source, "-o", f"{remote}/words.tsv")
     assert "No NameNode of hdfs://main is active" in reader.stderr.readline()
