@@ -1,4 +1,4 @@
-"""What differs between systems: globs, separators, files in use, line ends and encodings."""
+"""What differs between systems: globs, separators, files in use, line ends, encodings and Ctrl-C."""
 
 import os
 import subprocess
@@ -12,6 +12,7 @@ import pytest
 from bayesmill import BayesmillError, Classifier
 from bayesmill.corpus import write_aside
 from bayesmill.model.file import load_model
+from tests.consoles import OWN_CONSOLE, stop
 
 FILES = {"语料/一.tsv": "体育\t足球 比赛\r\n财经\t银行 利率\r\n", "语料/二.tsv": "科技\t手机 芯片\r\n"}
 TRAIN = "train --method multinomial --updatable"
@@ -115,3 +116,13 @@ def test_a_reader_that_has_left_is_no_error(bayesmill, command):
     os.close(writer)
     assert result.returncode == 0, result.stderr
     assert b"bayesmill:" not in result.stderr
+
+
+def test_ctrl_c_leaves_the_old_output_and_nothing_else():
+    save("model", "old")
+    command = [sys.executable, "-m", "bayesmill", *TRAIN.split(), "-", "-o", "model"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, creationflags=OWN_CONSOLE) as process:
+        process.stdin.write(FILES["语料/一.tsv"].encode() * 50_000)  # more than a pipe holds, so it has been reading
+        stop(process)
+        assert b"Traceback" not in process.communicate()[1]
+    assert (process.returncode, Path("model").read_bytes(), list(Path().glob(".*"))) == (130, b"old", [])
