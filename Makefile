@@ -7,6 +7,7 @@ SPARK_3 := 3.5.7
 ON_SPARK_3 := PYTHONPATH="$(CURDIR)/.venv/spark-$(SPARK_3)" $(ACTIVE)
 
 .PHONY: demo test test-bounds test-cluster test-cluster-slow test-spark-3 test-spark-3-quick lint benchmark clean
+.PHONY: test-windows test-arm test-arm-wider
 
 demo: .venv/base
 	$(BIN)/bayesmill demo
@@ -35,6 +36,20 @@ test-spark-3: .venv/with-test .venv/with-spark .venv/spark-$(SPARK_3)
 
 test-spark-3-quick: .venv/with-test .venv/with-spark .venv/spark-$(SPARK_3)
 	$(ON_SPARK_3) pytest tests/cluster/spark -k "own_error or classic and (arrays or saved_and_loaded)"
+
+# Needs micromamba, wine and wine64. Every test must load there, and the selections run.
+test-windows: .venv/with-test
+	scripts/with-windows pytest --collect-only --quiet --quiet
+	scripts/with-windows pytest @tests/platforms/quick.txt @tests/platforms/wider.txt
+	$(ACTIVE) pytest tests/platforms -k windows
+
+# Needs micromamba and qemu-user. The first test compiles most kernels, which under emulation takes minutes.
+test-arm: .venv/with-test
+	scripts/with-arm pytest --timeout 1800 @tests/platforms/quick.txt
+	$(ACTIVE) pytest tests/platforms -k arm
+
+test-arm-wider:
+	scripts/with-arm pytest --timeout 1800 @tests/platforms/wider.txt
 
 lint: .venv/with-test .venv/with-lint
 	$(BIN)/ruff check

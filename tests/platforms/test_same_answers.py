@@ -1,4 +1,4 @@
-"""Models trained on Windows and on ARM, beside those trained here. `make test-platforms` names this folder."""
+"""Models trained on Windows and on ARM, beside those trained here. `make test-windows test-arm` runs this."""
 
 import subprocess
 import sys

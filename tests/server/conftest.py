@@ -11,6 +11,7 @@ import pytest
 from bayesmill.api.training import train
 from bayesmill.demo import TRAIN
 from bayesmill.training_options import TrainOptions
+from tests.consoles import OWN_CONSOLE, stop
 
 
 @pytest.fixture(scope="session")
@@ -29,14 +30,15 @@ def serving(tmp_path_factory):
         scratch = tmp_path_factory.mktemp("scratch")
         command = [sys.executable, "-m", "bayesmill", "serve", str(model), "--port", "0", *options]
         environment = {**os.environ, "BAYESMILL_API_KEY": key, "TMPDIR": str(scratch)}
-        with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", env=environment, **popen) as process:
+        popen |= {"env": environment, "creationflags": OWN_CONSOLE}
+        with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **popen) as process:
             try:
                 url = next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
                 with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
                     client.get("/healthz")
                     yield SimpleNamespace(url=url, client=client, process=process, scratch=scratch)
             finally:
-                process.terminate()
+                stop(process)
             assert "Traceback" not in process.stderr.read()
         assert process.returncode == status
         assert not list(scratch.glob("bayesmill-*"))

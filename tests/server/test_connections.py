@@ -2,7 +2,6 @@
 
 import json
 import re
-import resource
 import time
 from contextlib import ExitStack, suppress
 
@@ -27,7 +26,10 @@ def is_held(server, connection):
     return connection.getsockname()[1] in ports
 
 
+@pytest.mark.linux
 def test_1100_connections_under_a_limit_of_1024_files_leave_reloading_alive(serving, tmp_path):
+    import resource
+
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
     path = model_saying("old", tmp_path / "model")

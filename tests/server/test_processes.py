@@ -20,6 +20,8 @@ from tests.server.clients import (
     wait_until,
 )
 
+pytestmark = pytest.mark.linux
+
 
 def workers_of(server, count):
     """The processes that answer requests, once each has answered one."""

@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -39,6 +40,8 @@ def test_two_workers_share_the_model_and_drop_no_request_across_ten_swaps(servin
         for labels in (asker.result() for asker in askers):
             assert labels == sorted(labels)
             assert len(set(labels)) > 5
+        if sys.platform != "linux":  # elsewhere psutil lists no mapped files, or the model is not one
+            return
         newest = f"{server.client.get('/healthz').json()['version']}.model"
         workers = psutil.Process(server.process.pid).children()
         wait_until(lambda: sum(mapped_models(worker) == {newest} for worker in workers) == 2)

@@ -26,7 +26,8 @@ class Counters:
     def __init__(self, folder: Path) -> None:
         self._file = tempfile.NamedTemporaryFile(buffering=0, suffix=".counters", dir=folder, delete=False)  # noqa: SIM115
         self._file.write(bytes(_BYTES))
-        self._free = memoryview(mmap.mmap(self._file.fileno(), _BYTES)).cast("d")
+        self._mapped = mmap.mmap(self._file.fileno(), _BYTES)
+        self._free = memoryview(self._mapped).cast("d")
         self.rows: dict[Hashable, memoryview[float]] = {}
 
     def add_row(self, key: tuple[str | int, ...], width: int) -> "memoryview[float]":
@@ -37,6 +38,13 @@ class Counters:
             return memoryview(bytearray(8 * width)).cast("d")
         self.rows[key], self._free = self._free[:width], self._free[width:]
         return self.rows[key]
+
+    def close(self) -> None:
+        """Windows removes no file that is open or mapped."""
+        for view in self._free, *self.rows.values():
+            view.release()
+        self._mapped.close()
+        self._file.close()
 
 
 def totals(folder: Path) -> dict[tuple[Any, ...], Float64Array]:

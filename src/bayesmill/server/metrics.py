@@ -34,6 +34,9 @@ class Metrics:
         self._unanswered = self._counters.add_row(("unanswered",), 1)
         self._labels = 0
 
+    def close(self) -> None:
+        self._counters.close()
+
     def count_request(self, path: str, status: int, seconds: float) -> None:
         key = "request", path if path in _ROUTES else "other", status
         row = self._rows.get(key) or self._counters.add_row(key, len(_SECONDS) + 2)

@@ -20,7 +20,7 @@ MAX_EXPLAINED_CHARACTERS = 100_000
 class ServeOptions:
     host: str = option("127.0.0.1", f"Address to listen on. Any but loopback needs an API key in {KEY_VARIABLE}.")
     port: int = option(8000, "Port to listen on; 0 takes a free one.", least=0, most=65535)
-    workers: int = option(1, "Processes that answer requests. They share one mapped model.", least=1)
+    workers: int = option(1, "Processes that answer requests. They share one model, except on Windows.", least=1)
     timeout: int = option(
         30, "Time that a client has to send a request, and again to take its answer.", metavar="SECONDS", least=1
     )

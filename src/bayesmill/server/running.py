@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from multiprocessing.process import BaseProcess
@@ -88,7 +88,7 @@ class _Supervisor(Multiprocess):
 
 
 def _worker_app(folder: Path, name: str, options: ServeOptions, key: str | None) -> Middleware:
-    subscriber = Subscriber(folder, name)
+    subscriber, metrics = Subscriber(folder, name), Metrics(folder)
     parent = multiprocessing.parent_process() if options.workers > 1 else None
     if parent:
         show_progress()  # for the reason why a model cannot be loaded
@@ -96,12 +96,12 @@ def _worker_app(folder: Path, name: str, options: ServeOptions, key: str | None)
 
     @asynccontextmanager
     async def following(_: object) -> AsyncIterator[None]:
-        with polling(subscriber.refresh), _handling_hangup(_hangup_handler()):
+        with closing(metrics), polling(subscriber.refresh), _handling_hangup(_hangup_handler()):
             yield
         if parent and not parent.is_alive():  # it was killed, and could not clean up
             shutil.rmtree(folder, ignore_errors=True)
 
-    return create_app(subscriber, Metrics(folder), loopback=is_loopback(options.host), key=key, lifespan=following)
+    return create_app(subscriber, metrics, loopback=is_loopback(options.host), key=key, lifespan=following)
 
 
 def _stop_after(parent: BaseProcess) -> None:

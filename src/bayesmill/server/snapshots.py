@@ -93,7 +93,7 @@ class Publisher:
             copy.unlink(missing_ok=True)
         self._version += 1
         for version in older[:-1]:  # a worker may be about to open the one before
-            with suppress(PermissionError):  # Windows, while it is still mapped
+            with suppress(PermissionError):  # Windows, while a worker is reading it
                 (self._folder / f"{version}.model").unlink()
 
     def _check(self, copy: Path) -> None:
