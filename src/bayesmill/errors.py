@@ -24,5 +24,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
 def is_closed_output(error: Exception) -> bool:
     """Whether writing standard output failed because its reader has left, which Windows calls an invalid argument."""
     if os.name == "nt" and isinstance(error, OSError) and (error.errno, error.filename) == (errno.EINVAL, None):
-        return stat.S_ISFIFO(os.fstat(1).st_mode)
+        try:
+            os.write(1, b"\n")  # if this works, the error was another, and must be reported
+        except OSError:
+            return stat.S_ISFIFO(os.fstat(1).st_mode)
     return isinstance(error, BrokenPipeError)

@@ -35,7 +35,8 @@ def write_aside(path: str | os.PathLike[str], revising: bool = False, private: b
         if existing and existing.is_folder:
             raise BayesmillError(f"cannot write {path}: it is a folder; name a file")
         if (existing and existing.size is None) or path.startswith(("/dev/stdout", "/dev/fd/")):
-            with open(1 if path == "-" else path, "ab", closefd=path != "-") as file:  # a device cannot be replaced
+            # A device cannot be replaced. Appending to a descriptor would seek, which a pipe may refuse on Windows.
+            with open(1, "wb", closefd=False) if path == "-" else Path(path).open("ab") as file:
                 yield file
         else:
             turn = _still_at(version(path), path) if revising else nullcontext()
