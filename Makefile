@@ -37,7 +37,7 @@ test-spark-3: .venv/with-test .venv/with-spark .venv/spark-$(SPARK_3)
 test-spark-3-quick: .venv/with-test .venv/with-spark .venv/spark-$(SPARK_3)
 	$(ON_SPARK_3) pytest tests/cluster/spark -k "own_error or classic and (arrays or saved_and_loaded)"
 
-# Needs micromamba, wine and wine64. Every test must load there, and the selections run.
+# Needs micromamba, wine, wine64 and binutils. Every test must load there, and the selections run.
 test-windows: .venv/with-test
 	scripts/with-windows pytest --collect-only --quiet --quiet
 	scripts/with-windows pytest @tests/platforms/quick.txt @tests/platforms/wider.txt
