@@ -28,6 +28,8 @@ from bayesmill.server.middleware import Middleware, is_loopback
 from bayesmill.server.options import KEY_VARIABLE, ServeOptions
 from bayesmill.server.snapshots import Publisher, Subscriber, polling
 
+_WINDOWS_STOP_SECONDS = 60
+
 
 def serve(path: str, options: ServeOptions) -> None:
     """Answer requests until interrupted."""
@@ -84,7 +86,12 @@ def run_workers(make_app: Callable[[], Middleware], listener: socket.socket, opt
 class _Supervisor(Multiprocess):
     def terminate_all(self) -> None:
         self.sockets[0].close()  # so that new clients are refused, not left waiting, while the last requests finish
-        super().terminate_all()
+        if sys.platform == "win32":  # it cannot signal one process, but the console's Ctrl-C has reached them all
+            for worker in self.processes:
+                worker.process.join(_WINDOWS_STOP_SECONDS)
+                worker.kill()
+        else:
+            super().terminate_all()
 
 
 def _worker_app(folder: Path, name: str, options: ServeOptions, key: str | None) -> Middleware:
