@@ -108,8 +108,8 @@ def plain_squares(ngrams: int, tokens: Tokens, bags: Bags, document: int, is_id:
         has_ids |= found
     total = _squares(bags.values[first:end])
     for entry in range(np.uint64(first), np.uint64(end if has_ids else first)):
-        token = np.uint64(bags.first[entry])
-        if is_id[token] | is_id[token + np.uint64(bags.order[entry]) - np.uint64(1)]:
+        opening = np.uint64(bags.first[entry])
+        if is_id[opening] | is_id[opening + np.uint64(bags.order[entry]) - np.uint64(1)]:
             total -= bags.values[entry] ** 2
     return total
 

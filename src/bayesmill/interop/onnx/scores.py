@@ -102,7 +102,8 @@ def probabilities(weights: Weights, table: RowTable, known: Entries, rows: Tenso
         evidence = evidence.apply("MatMul", weights.mixing.reshape(len(weights.bias), -1))
     scores = evidence + weights.bias
     if len(weights.cutoffs):
-        return bent(weights.bend, scores).apply("Sigmoid")
+        odds: Tensor = bent(weights.bend, scores)
+        return odds.apply("Sigmoid")
     return (scores if weights.bend.slope == 1 else _with_best_bent(weights, scores)).apply("Softmax")
 
 

@@ -58,8 +58,8 @@ class Occurrences(NamedTuple):
         width = padded(classes, WIDE if classes > _NARROW else LANES)
         parts = _by_class(matrix, labelled, rows, min(jobs, _MOST_PARTS))
         found = list(in_order((partial(_Found.of, matrix, labelled, *own, features, classes) for own in parts), jobs))
-        support = sum(own.seen[:, _SUPPORT] for own in found) / np.float32(_WHOLE_SHARE)
-        support, lengths = np.asarray(support, np.float32), sum(own.seen[:, _LENGTH] for own in found)
+        support = np.sum([own.seen[:, _SUPPORT] for own in found], axis=0).astype(np.float32) / np.float32(_WHOLE_SHARE)
+        lengths = np.sum([own.seen[:, _LENGTH] for own in found], axis=0)
         is_full = (2 * lengths >= classes) | ((4 * lengths >= classes) & (support >= 2 * classes))
         if labelled.is_multi_label:  # no softmax speaks against the labels that a row lacks
             most = min(_MOST_FILLED // classes, features - 1)
@@ -185,7 +185,7 @@ def _keep_heaviest(cells: Cells, mass: Float32Array, longest: int, heaviest: Flo
     """`heaviest` holds a row's largest masses so far, in falling order. Cells that tie with the next one go too."""
     count = end = 0
     for feature in range(len(cells.starts) - 1):
-        first, end, least = end, np.int64(cells.starts[feature + 1]), np.float32(-1)
+        first, end, least = end, int(np.int64(cells.starts[feature + 1])), np.float32(-1)
         if end - first > longest:
             for place in range(longest + 1):
                 heaviest[place] = 0
