@@ -14,7 +14,8 @@ from bayesmill.errors import BayesmillError
 DOCUMENTS = {"体育/1.txt": "进球\n了", "体育/2": "", "_other/deep/3.txt": "a\ttab\nand more"}
 EXPECTED = [("_other", "a\ttab\nand more"), ("体育", "进球\n了"), ("体育", "")]
 LITTER = {".DS_Store": "x", "体育/.1.txt.swp": "x", "体育/Thumbs.db": "x", "__MACOSX/体育/1.txt": "x", "README": "x"}
-LITTER |= {"体育/Desktop.ini": "x", "体育/Icon\r": "", "体育/1.txt~": "x"}
+LITTER |= {"体育/Desktop.ini": "x", "体育/1.txt~": "x"}
+LITTER |= {} if os.name == "nt" else {"体育/Icon\r": ""}  # a name that Windows refuses
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def tree(save, tmp_path):
 def test_class_folders(tree, read):
     folder = tree(DOCUMENTS | LITTER)
     assert read(folder) == read(folder.parent) == EXPECTED
-    assert (f"{folder}/体育/1.txt", "进球\n了") in read(folder, labelled=False)
+    assert (f"{folder.as_posix()}/体育/1.txt", "进球\n了") in read(folder, labelled=False)
     assert read(folder / "体育" / "*", format="folders") == read(folder / "体育", format="folders") == EXPECTED[1:]
 
 
