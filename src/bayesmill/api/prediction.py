@@ -20,7 +20,6 @@ from bayesmill.kernel import Float64Array
 from bayesmill.model import Model
 from bayesmill.model.familiarity import USUAL_KNOWN_SHARE, is_unlike
 from bayesmill.model.file import load_model
-from bayesmill.model.labels import known_labels
 from bayesmill.model.schema import Schema
 from bayesmill.progress import note
 
@@ -50,7 +49,10 @@ class Predict:
     @classmethod
     def load(cls, path: str, top_k: int | None, min_probability: float | None, keep: Any) -> Self:
         model = load_model(path)
-        names = map(str, [keep] if np.isscalar(keep) else keep)
+        if not (names := list(map(str, [keep] if np.isscalar(keep) else keep))):
+            return cls(model, top_k, min_probability)
+        from bayesmill.model.labels import known_labels  # it imports readers, which one text need not wait for
+
         kept = positions(known_labels(names, model.labels, model.schema.class_names), model.labels)
         return cls(model, top_k, min_probability, tuple(kept.tolist()))
 
@@ -141,10 +143,8 @@ def predict(
     keep: Any = (),
 ) -> None:
     """With `keep`, a label or a list of them, only the records that are given one are written, and those whole."""
-    from bayesmill.api.schema import (
-        note_columns,
-        open_for_model,
-    )  # the readers, which `predict_texts` need not wait for
+    # These import the readers, which `predict_texts` need not wait for.
+    from bayesmill.api.schema import note_columns, open_for_model
     from bayesmill.engines.choice import open_engine
 
     protect_inputs(output, [model])
