@@ -39,7 +39,7 @@ def serving(tmp_path_factory):
                     yield SimpleNamespace(url=url, client=client, process=process, scratch=scratch)
             finally:
                 stop(process)
-            assert "Traceback" not in process.stderr.read()
+            assert "Traceback" not in (said := process.stderr.read()), said
         assert process.returncode == status
         assert not list(scratch.glob("bayesmill-*"))
 
