@@ -13,7 +13,7 @@ CORPORA = "reuters90", "goemotions", "cooking", "cail_divorce"
 PEERS = {"linear_svc": "TF-IDF + one-against-the-rest `LinearSVC`", "fasttext_ova": "fastText, `ova`"}
 NOT_PEERS = "0.2.0", "reference"  # columns of wider.tsv
 MEGABYTES, LABELS, MOST_LABELS_A_TEXT = 200, 1000, 4
-PATIENCE = 12  # a peer is stopped once it has run this many times as long as we did
+PATIENCE = 10.5  # a peer is stopped once it has run this many times as long as we did
 
 
 def run(bench: Bench) -> None:

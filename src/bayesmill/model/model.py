@@ -182,13 +182,12 @@ class Model:
 
     def classify(self, text: str, labels: Sequence[Any] | None = None) -> Prediction | MultiLabelPrediction:
         """The answer for one raw text. `labels` stand in for the model's own."""
-        labels = labels or self.labels
+        labels, bound = labels or self.labels, self._bound_to(text)
         if not self.is_multi_label:
-            (best, probability, share), least = self.best(text), self._own_threshold
-            return Prediction(
-                labels[best] if not least or is_answered(probability, share, least) else None, probability
-            )
-        bound = self._bound_to(text)
+            best, probability, share = bound.run() if bound else self.best(text)
+            is_given = not (least := self._own_threshold) or is_answered(probability, share, least)
+            # A named tuple's own constructor would take a twentieth of the time.
+            return tuple.__new__(Prediction, (labels[best] if is_given else None, probability))
         if bound:
             bound.run()
         out = bound.outputs if bound else next(self.score(Batch(Strings.of([text]))))
