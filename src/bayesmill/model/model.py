@@ -175,8 +175,9 @@ class Model:
 
     def best(self, text: str) -> tuple[int, float, float]:
         """One raw text's likeliest class, its probability, and the text's known share."""
-        if bound := self._bound_to(text):
-            return bound.run()
+        return bound.run() if (bound := self._bound_to(text)) else self._best_of_long(text)
+
+    def _best_of_long(self, text: str) -> tuple[int, float, float]:
         classes, probabilities, shares = self.rank(Batch(Strings.of([text])))
         return classes.item(), probabilities.item(), shares.item()
 
@@ -184,7 +185,7 @@ class Model:
         """The answer for one raw text. `labels` stand in for the model's own."""
         labels, bound = labels or self.labels, self._bound_to(text)
         if not self.is_multi_label:
-            best, probability, share = bound.run() if bound else self.best(text)
+            best, probability, share = bound.run() if bound else self._best_of_long(text)
             is_given = not (least := self._own_threshold) or is_answered(probability, share, least)
             # A named tuple's own constructor would take a twentieth of the time.
             return tuple.__new__(Prediction, (labels[best] if is_given else None, probability))
