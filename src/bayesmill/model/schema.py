@@ -59,5 +59,5 @@ class Schema:
             tuple(map(str, fields["label_columns"])),
             str(fields["label_separator"]),
             str(fields["label_matrix"]),
-            tuple(map(str, fields.get("empty_classes", ()))),
+            tuple(map(str, fields["empty_classes"])),
         )
