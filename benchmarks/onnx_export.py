@@ -78,8 +78,8 @@ def speed(bench: Bench) -> None:
 
 
 def _exported(bench: Bench, name: str) -> tuple[Classifier, onnxruntime.InferenceSession]:
-    """The model is trained once, and kept in the cache."""
-    model = bench.cached(f"{name}.model", lambda path: Classifier().fit(*_read(bench, name, "train")).save(path))
+    if not (model := bench.scratch / f"{name}.model").exists():
+        Classifier().fit(*_read(bench, name, "train")).save(model)
     bench.ours("export", model, "-o", bench.scratch / "model.onnx", repeats=1)
     return Classifier.load(model), _session(bench.scratch / "model.onnx")
 
