@@ -46,3 +46,7 @@ def in_order(calls: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_all(calls: Iterable[Callable[[], T]], jobs: int) -> list[T]:
+    return list(in_order(calls, jobs))

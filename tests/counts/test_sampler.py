@@ -67,6 +67,15 @@ def test_order_batches_and_merging_change_nothing(seed):
     assert listed(add_up([add_up(parts[:2]), add_up(parts[:1:-1])])) == whole
 
 
+def test_with_very_many_labels_it_keeps_only_what_fits_the_budget(monkeypatch):
+    monkeypatch.setattr(sampler, "MOST_QUOTAS", 150)
+    rows = [(text, str(number // 3)) for number, (text, _) in enumerate(records(0))]
+    kept = listed(count(rows))
+    costs = [len(item[-1]) + sampler.DOCUMENT_COST for item in kept]
+    assert sum(costs[:-1]) < sampler.BUDGET <= sum(costs)
+    assert listed(add_up(count(rows[first : first + 130]) for first in range(0, len(rows), 130))) == kept
+
+
 def test_a_text_is_sampled_with_all_its_labels_in_any_order():
     dice = random.Random(0)
     rows = [(text, dice.sample("abcd", dice.randrange(4))) for text, _ in records(0)]

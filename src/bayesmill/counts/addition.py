@@ -23,12 +23,14 @@ class Total:
     """Parts of like size are merged with each other, so many small parts cost little more than a few large ones."""
 
     def __init__(self, first: Counts | None = None) -> None:
-        self._sampler, self._examples = Sampler(), ExampleCollector()
+        self._labels: set[str] = set()
+        self._sampler, self._examples = Sampler(self._labels), ExampleCollector()
         self._parts: list[Counts] = []  # each over twice as large as the next
         if first:
             self.add(first)
 
     def add(self, counts: Counts) -> None:
+        self._labels.update(counts.labels)
         self._sampler.add_sample(counts.sample)
         self._examples.add_examples(counts.examples)
         counts = replace(counts, sample=Sample.empty(), examples=Examples())

@@ -1,5 +1,6 @@
 """Turns batches into Counts. Threads, mappers and executors all count with this."""
 
+import itertools
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -44,10 +45,11 @@ class Counter:
         self._plan = plan
         self._jobs = jobs
         self._table = CellTable(jobs)
-        self._sampler, self._examples = Sampler(), ExampleCollector(plan.example_limits)
+        self._labels: list[str] = []  # as they arrived
+        self._sampler, self._examples = Sampler(self._labels), ExampleCollector(plan.example_limits)
         self._most_example_bytes = 0
-        self._lock = threading.Lock()  # over the three below
-        self._numbers: dict[str, int] = {}
+        self._lock = threading.Lock()  # over the labels, and the three below
+        self._codes: dict[str, int] = {}  # places among the labels
         self._totals = np.zeros((2, CORRECTIONS * plan.folds), np.int64)  # each column's documents and weight
         self._sketch = np.empty(0, np.uint64)
 
@@ -64,11 +66,11 @@ class Counter:
     def add(self, batch: Batch) -> None:
         if self._plan.prepare is not None:
             batch = self._plan.prepare(batch)
-        labels = batch.labels_of().distinct()
+        labels = self._recoded(batch.labels_of().distinct())
         folds = np.zeros(len(batch), np.int64) if batch.folds is None else batch.folds
         scales = np.full(len(batch), float(UNIT)) if batch.weights is None else batch.weights * UNIT
         weights = np.rint(scales).astype(np.int64)
-        postings = _postings(labels, self._label_numbers(labels))
+        postings = _postings(labels)
         postings = postings._replace(columns=postings.columns * self._plan.folds + folds[postings.documents])
         with self._lock:
             np.add.at(self._totals[0], postings.columns, postings.times)
@@ -90,11 +92,13 @@ class Counter:
 
     def finish(self) -> Counts:
         """The counts, but for what has been flushed. This uses the counter up."""
-        return self._counts(sample=self._sampler.finish(), examples=self._examples.flush(), sketch=self._sketch)
+        return self._counts(
+            sample=self._sampler.finish(self._jobs), examples=self._examples.flush(), sketch=self._sketch
+        )
 
     def _counts(self, **texts: Any) -> Counts:
-        labels, folds = sorted(self._numbers), self._plan.folds
-        numbers = np.array([self._numbers[label] for label in labels], np.int64), np.arange(CORRECTIONS)
+        labels, folds = sorted(self._labels), self._plan.folds
+        numbers = np.array([self._codes[label] for label in labels], np.int64) + CORRECTIONS, np.arange(CORRECTIONS)
         # The table's columns in the order of Counts: all the classes, then all the corrections.
         order = np.concatenate([(own * folds + np.arange(folds)[:, None]).ravel() for own in numbers])
         arrays, totals = self._table.finish(np.argsort(order)), np.ascontiguousarray(self._totals[:, order])
@@ -105,16 +109,26 @@ class Counter:
             corrections = both.regroup(np.maximum(columns - width, -1), folds * CORRECTIONS)
         else:
             matrix, corrections = arrays.matrix(totals[:, :width]), None
-        return Counts.of(labels, arrays.keys, arrays.strings(), matrix, corrections=corrections, folds=folds, **texts)
+        return Counts.of(
+            labels,
+            arrays.keys,
+            arrays.strings(),
+            matrix,
+            corrections=corrections,
+            folds=folds,
+            jobs=self._jobs,
+            **texts,
+        )
 
-    def _label_numbers(self, labels: Coded) -> Int64Array:
-        """For each of the names that occur."""
-        numbers, present = np.zeros(len(labels.names), np.int64), np.flatnonzero(np.bincount(labels.codes))
+    def _recoded(self, labels: Coded) -> Coded:
+        """By places among all the labels so far, so that a run's work does not depend on how many there are."""
+        codes, present = np.zeros(len(labels.names), np.int32), np.flatnonzero(np.bincount(labels.codes))
+        names = list(map(labels.names.__getitem__, present.tolist()))
         with self._lock:
-            known = self._numbers
-            numbers[present] = [
-                known.setdefault(labels.names[code], CORRECTIONS + len(known)) for code in present.tolist()
-            ]
+            known = self._codes
+            new = dict.fromkeys(itertools.filterfalse(known.__contains__, names))
+            known.update(zip(new, itertools.count(len(known))))
+            self._labels += new
             width = (CORRECTIONS + len(known)) * self._plan.folds
             if width > LABEL_MASK:
                 raise BayesmillError(
@@ -122,7 +136,8 @@ class Counter:
                 )
             if width > self._totals.shape[1]:
                 self._totals = np.pad(self._totals, ((0, 0), (0, width)))
-        return numbers
+        codes[present] = list(map(known.__getitem__, names))
+        return Coded(self._labels, codes[labels.codes], labels.starts)
 
     def _add_texts(self, run: Run, raw: Strings, labels: Coded, folds: IntArray, weights: Int64Array) -> None:
         texts = run.tokens.texts()
@@ -142,13 +157,14 @@ class Counter:
         return replace(run, bags=kept)
 
 
-def _postings(labels: Coded, numbers: Int64Array) -> Postings:
+def _postings(labels: Coded) -> Postings:
     """One for each label of each document, and a correction for a document that has none or several."""
+    columns = labels.codes.astype(np.int64) + CORRECTIONS
     if labels.starts is None:
-        return Postings(np.arange(len(labels.codes)), numbers[labels.codes], np.ones(len(labels.codes), np.int64))
+        return Postings(np.arange(len(columns)), columns, np.ones(len(columns), np.int64))
     lengths = np.diff(labels.starts)
     documents, odd = np.repeat(np.arange(len(lengths)), lengths), np.flatnonzero(lengths != 1)
-    columns, places = numbers[labels.codes], labels.starts[odd]
+    places = labels.starts[odd]
     return Postings(
         np.insert(documents, places, odd),
         np.insert(columns, places, np.where(lengths[odd] == 0, UNLABELLED, REPEATS)),

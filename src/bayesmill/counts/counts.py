@@ -19,8 +19,8 @@ from bayesmill.counts import sparse
 from bayesmill.counts.cells import CountArrays
 from bayesmill.counts.examples import Examples
 from bayesmill.counts.matrix import CountMatrix
-from bayesmill.counts.sample import Sample, Stratum
-from bayesmill.counts.sampler import regrouped
+from bayesmill.counts.sample import Sample
+from bayesmill.counts.sampler import resampled
 from bayesmill.errors import BayesmillError
 from bayesmill.features import are_phrases
 from bayesmill.kernel import Array, BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
@@ -55,6 +55,7 @@ class Counts:
     corrections: CountMatrix | None = None  # None where every document has one label
     folds: int = 1
     budget_threshold: int = 1  # features in fewer documents were dropped to fit a budget of cells
+    jobs: int = 1  # the threads that work on these counts may use
 
     @classmethod
     def of(cls, labels: Sequence[str], keys: UInt64Array, names: Strings, matrix: CountMatrix, **rest: Any) -> Self:
@@ -141,7 +142,7 @@ class Counts:
         renamed = [new_labels.get(label, label) for label in self.labels]
         labels = tuple(sorted(set(renamed)))
         classes = fold_columns(np.arange(self.folds), positions(renamed, labels), len(labels))
-        texts = self._regrouped(lambda s: Stratum(s.fold, tuple(sorted({new_labels.get(n, n) for n in s.labels}))))
+        texts = self.changed_texts(lambda sample: sample.relabelled(new_labels), labels)
         matrix = self.matrix.regroup(classes, self.folds * len(labels))
         return self._with(matrix, self.corrections, labels=labels, **texts)
 
@@ -167,7 +168,7 @@ class Counts:
             names=self.names.take(rows),
             sketch=self.sketch[:0],
             folds=1,
-            **self._regrouped(lambda stratum: None if stratum.fold == fold else stratum._replace(fold=0)),
+            **self.changed_texts(lambda sample: sample.without_fold(fold), labels),
         )
 
     def partition(self, parts: int) -> Iterator[Self]:
@@ -185,8 +186,10 @@ class Counts:
         texts = {"sample": Sample.empty(), "examples": Examples(), "sketch": self.sketch[:0]}
         return self._with(self.matrix.without_totals(), corrections, **texts)
 
-    def _regrouped(self, new_stratum: Callable[[Stratum], Stratum | None]) -> dict[str, Any]:
-        return {"sample": regrouped(self.sample, new_stratum), "examples": self.examples.regroup(new_stratum)}
+    def changed_texts(self, change: Callable[[Sample], Sample], labels: Sequence[str]) -> dict[str, Any]:
+        """The fields for the sample and the examples, with a change that leaves the counts these labels."""
+        sample = resampled(change(self.sample), labels, self.jobs)
+        return {"sample": sample, "examples": self.examples.changed(change, self.jobs)}
 
     def _with(self, matrix: CountMatrix, corrections: CountMatrix | None, **changes: Any) -> Self:
         changes.update(zip(_MATRIX_FIELDS, matrix, strict=True), corrections=corrections)

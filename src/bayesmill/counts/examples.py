@@ -9,6 +9,7 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.corpus.records.scanner import SPACE
 from bayesmill.corpus.records.strings import as_lines
 from bayesmill.counts import sparse
-from bayesmill.counts.sample import Sample, Stratum
+from bayesmill.counts.sample import Sample
 from bayesmill.counts.sorting import merged
 from bayesmill.kernel import Array, Int64Array, IntArray, UInt8Array, UInt64Array, kernel
 from bayesmill.text.scanner import EXTRA_WORDS
@@ -63,10 +64,10 @@ class Examples:
         self._parts = list(parts)  # in any order, with copies, and with documents past the cutoff
         self._sample: Sample | None = None
 
-    def sample(self) -> Sample:
+    def sample(self, jobs: int = 1) -> Sample:
         """The distinct pairs of a text and its labels, by hash. The hash is that of the whole text."""
         if self._sample is None:
-            self._sample = merged(self._parts, _LIMITS[self.cutoff])
+            self._sample = merged(self._parts, _LIMITS[self.cutoff], jobs)
             self._parts = [self._sample]
         return self._sample
 
@@ -80,9 +81,9 @@ class Examples:
         for part, sample in enumerate(self.sample().split(parts)):
             yield type(self)([sample], None if part else self.costs, self.cutoff)
 
-    def regroup(self, new_stratum: Callable[[Stratum], Stratum | None]) -> Self:
-        """With each document in another stratum, or left out for None. The cutoff stays."""
-        return type(self)([part.moved(new_stratum) for part in self._parts], self.costs, self.cutoff)
+    def changed(self, change: Callable[[Sample], Sample], jobs: int = 1) -> Self:
+        """With other folds or labels, or without some documents. The cutoff stays."""
+        return type(self)([change(self.sample(jobs))], self.costs, self.cutoff)
 
     def to_arrays(self, labels: Sequence[str]) -> dict[str, Array]:
         levels = np.flatnonzero(self.costs)
@@ -162,7 +163,7 @@ class ExampleCollector:
             if cutoff + _STALE_LEVELS <= self._cutoff:
                 cutoff = self._cutoff
                 part = part.take(np.flatnonzero(part.items["hash"] <= _LIMITS[cutoff]))
-                part = Sample(part.strata, part.items, as_lines(part.texts))
+                part = replace(part, texts=as_lines(part.texts))
             with self._lock:
                 if len(part):
                     self._parts.append((cutoff, part))

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayesmill.counts.counts import CORRECTIONS, REPEATS, UNLABELLED, Counts
-from bayesmill.counts.sample import Stratum
-from bayesmill.counts.sampler import regrouped
+from bayesmill.counts.sample import Sample
 
 
 def is_multi_label(counts: Counts) -> bool:
@@ -20,11 +19,7 @@ def unlabelled_documents(counts: Counts) -> int:
 
 def as_single_label(counts: Counts) -> Counts:
     """Without the documents that have no label, where none has two."""
-
-    def if_labelled(stratum: Stratum) -> Stratum | None:
-        return stratum if stratum.labels else None
-
     if not counts.corrections:
         return counts
-    sample, examples = regrouped(counts.sample, if_labelled), counts.examples.regroup(if_labelled)
-    return replace(counts, corrections=None, sample=sample, examples=examples).select(np.diff(counts.starts) > 0)
+    texts = counts.changed_texts(Sample.labelled, counts.labels)
+    return replace(counts, corrections=None, **texts).select(np.diff(counts.starts) > 0)

@@ -1,37 +1,30 @@
 """Some documents of a corpus, as tokens with their labels. The tuning sample and the examples are both of this type."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Coded, Strings, positions
-from bayesmill.corpus.records.strings import as_lines, coded, of_lines
+from bayesmill.corpus.records.strings import as_lines, of_lines
 from bayesmill.counts import sparse
 from bayesmill.kernel import Array, Int64Array, IntArray, UInt64Array
 
-ITEM = np.dtype([("priority", "u8"), ("hash", "u8"), ("stratum", "i8"), ("copies", "i8"), ("weight", "i8")])
-
-
-class Stratum(NamedTuple):
-    """The documents of one fold that have the same labels."""
-
-    fold: int
-    labels: tuple[str, ...]  # sorted
+ITEM = np.dtype([("priority", "u8"), ("hash", "u8"), ("fold", "i8"), ("copies", "i8"), ("weight", "i8")])
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Distinct (text, stratum) pairs, by priority. The texts are tokens, which `Analyzer.unfiltered` reads back."""
+    """Distinct (text, fold, labels), by priority. The texts are tokens, which `Analyzer.unfiltered` reads back."""
 
-    strata: tuple[Stratum, ...]
     items: Array  # of ITEM; the weight is summed over the copies, in UNITs
     texts: Strings
+    coded_labels: Coded  # a label or a list for each item. Many samples may share one long list of names
 
     @classmethod
     def empty(cls) -> Self:
-        return cls((), np.empty(0, ITEM), Strings.of([]))
+        return cls(np.empty(0, ITEM), Strings.of([]), Coded.of([]))
 
     @classmethod
     def of(
@@ -45,21 +38,21 @@ class Sample:
     ) -> Self:
         """Some records as they come, with a copy of their texts. `sorting.merged` sorts them and joins equal ones."""
         items = np.empty(len(texts), ITEM)
-        strata, items["stratum"] = _strata(labels, folds)
         items["priority"], items["hash"], items["copies"], items["weight"] = priorities, hashes, 1, weights
-        return cls(strata, items, as_lines(texts))
+        items["fold"] = folds
+        return cls(items, as_lines(texts), labels)
 
     def __len__(self) -> int:
         return len(self.items)
 
     def take(self, rows: Array) -> Self:
-        return type(self)(
-            self.strata, self.items.take(np.flatnonzero(rows) if rows.dtype == bool else rows), self.texts.take(rows)
-        )
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(self.items.take(rows), self.texts.take(rows), self.coded_labels.take(rows))
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (self.items, self.texts.data, self.texts.starts, self.texts.ends))
+        texts = self.texts
+        return sum(own.nbytes for own in (self.items, texts.data, texts.starts, texts.ends, self.coded_labels.codes))
 
     def split(self, parts: int) -> Iterator[Self]:
         """By hash, so that the parts are of about equal size and copies fall in the same one."""
@@ -70,27 +63,35 @@ class Sample:
 
     def labels(self) -> Coded:
         """Each item's list of labels."""
-        return Coded.of_lists([stratum.labels for stratum in self.strata]).take(self.items["stratum"])
+        return replace(self.coded_labels, starts=self.coded_labels.bounds)
 
     def classes(self, labels: Sequence[str]) -> Int64Array:
         """Where each item has one label, its place among `labels`."""
-        return positions([own[0] for _, own in self.strata], labels).take(self.items["stratum"])
+        own = self.coded_labels
+        return positions(own.names, labels)[own.codes if own.starts is None else own.codes[own.starts[:-1]]]
 
-    def moved(self, new_stratum: Callable[[Stratum], Stratum | None]) -> Self:
-        """With each item in another stratum, or left out for None. Some may then be equal, or out of order."""
-        strata = list(map(new_stratum, self.strata))
-        kept = self if all(strata) else self.take(np.array(list(map(bool, strata)))[self.items["stratum"]])
-        return type(self)(tuple(stratum or Stratum(0, ()) for stratum in strata), kept.items, kept.texts)
+    def relabelled(self, new_labels: Mapping[str, str]) -> Self:
+        """Some items may then be equal, or out of order."""
+        own = self.coded_labels
+        return replace(self, coded_labels=own.renamed(new_labels.get(name, name) for name in own.names))
+
+    def without_fold(self, fold: int) -> Self:
+        """With the other folds as one. Some items may then be equal, or out of order."""
+        rest = self.take(self.items["fold"] != fold)
+        rest.items["fold"] = 0
+        return rest
+
+    def labelled(self) -> Self:
+        return self.take(np.diff(self.coded_labels.bounds) > 0)
 
     def to_arrays(self, labels: Sequence[str]) -> dict[str, Array]:
         """Each item has its fold, and the classes from `class_starts[i]` up to `class_starts[i + 1]`."""
-        own, folds = self.labels(), np.array([stratum.fold for stratum in self.strata], np.int64)
-        assert own.starts is not None
+        own = self.coded_labels
         return {
             **{name: self.items[name] for name in _STORED},
-            "fold": folds[self.items["stratum"]],
-            "class_starts": own.starts,
-            "classes": positions(own.names, labels)[own.codes],
+            "fold": self.items["fold"],
+            "class_starts": own.bounds,
+            "classes": positions(own.names, labels)[own.codes] if len(own.codes) else np.empty(0, np.int64),
             "texts": as_lines(self.texts).data,
         }
 
@@ -103,23 +104,18 @@ class Sample:
         sparse.check_rows(starts, len(items), classes, len(labels))
         if ((fold < 0) | (fold >= folds) | (items["copies"] < 1) | (items["weight"] < 0)).any():
             raise ValueError("its sample does not fit its counts")
-        strata, items["stratum"] = _strata(Coded(labels, classes.astype(np.int32), starts), fold)
-        return cls(strata, items, of_lines(sparse.checked(arrays["texts"], np.uint8), len(items)))
+        items["fold"] = fold
+        texts = of_lines(sparse.checked(arrays["texts"], np.uint8), len(items))
+        return cls(items, texts, compacted(Coded(labels, classes.astype(np.int32), starts)))
 
 
 _STORED = "priority", "hash", "copies", "weight"
 
 
-def _strata(labels: Coded, folds: IntArray) -> tuple[tuple[Stratum, ...], Int64Array]:
-    """The strata of some records, not all distinct, and each record's place among them."""
-    if labels.starts is None:
-        codes, width = labels.codes, len(labels.names)
-    else:  # equal lists are equal bytes
-        own, starts = np.ascontiguousarray(labels.codes), labels.starts * labels.codes.itemsize
-        lists = coded(Strings(own.view(np.uint8), starts[:-1], starts[1:]))
-        codes, width = lists.codes, len(lists.names)
-    pairs, records = folds.astype(np.int64) * width + codes, np.full((int(folds.max(initial=0)) + 1) * width, -1)
-    records[pairs] = np.arange(len(pairs))
-    found = records[records >= 0]
-    strata = zip(folds[found].tolist(), labels.take(found).lists(), strict=True)
-    return tuple(Stratum(fold, tuple(sorted(set(own)))) for fold, own in strata), np.cumsum(records >= 0)[pairs] - 1
+def compacted(labels: Coded) -> Coded:
+    """With only the names that occur, in the same order, and with no `starts` if every list has one label."""
+    is_used = np.bincount(labels.codes) > 0
+    names = [labels.names[code] for code in np.flatnonzero(is_used).tolist()]
+    are_single = labels.starts is None or (np.diff(labels.starts) == 1).all()
+    codes = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+    return Coded(names, codes[labels.codes], None if are_single else labels.starts)

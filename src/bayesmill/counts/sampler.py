@@ -2,16 +2,16 @@
 
 Every document has a priority that its near-copies share. A document stays while those before it fit the budget, or
 those of its class fit a quota. Both rules only ever drop more as documents and classes are added, so samples merge.
+Past MOST_QUOTAS labels no class has a quota, since one document of each would then outgrow the budget.
 """
 
 import threading
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Coded, Strings
-from bayesmill.counts.sample import Sample, Stratum
+from bayesmill.corpus.records.batch import Coded, Strings, positions
+from bayesmill.counts.sample import Sample
 from bayesmill.counts.sorting import merged
 from bayesmill.kernel import Array, BoolArray, Int64Array, IntArray, UInt64Array, kernel, mix
 from bayesmill.text import Tokens
@@ -22,31 +22,34 @@ BUDGET = 24 << 20  # bytes of text
 DOCUMENT_COST = 400  # what a document costs besides its bytes, so that short ones are limited in number too
 LONGEST_TEXT = 1 << 20
 _QUOTA_DIVISOR = 2  # a class's quota is its equal share of half the budget
+MOST_QUOTAS = 4096
 _SIGNED_TOKENS = 128
 _LAST = np.iinfo(np.uint64).max
 
-# By fold and label, the last priority that could stay. None stands for the documents with no label or several.
-Cutoffs: TypeAlias = dict[tuple[int, str | None], int]
-
 
 class Sampler:
-    """Collects candidates from any number of threads, and thins them out now and then."""
+    """Collects candidates from any number of threads, and thins them out now and then.
 
-    def __init__(self) -> None:
+    `labels` are all those of the corpus so far, which the caller adds to before it adds their documents.
+    """
+
+    def __init__(self, labels: Collection[str]) -> None:
+        self._labels = labels
         self._lock = threading.Lock()
         self._parts: list[Sample] = []
         self._cost, self._cost_limit = 0, 2 * BUDGET
-        self._cutoffs: Cutoffs = {}
+        # The last priority that could stay, by fold and by `_class_columns`. The last of each stands for later ones.
+        self._cutoffs = np.full((1, 1), _LAST, np.uint64)
 
     def add(
         self, tokens: Tokens, texts: Strings, hashes: UInt64Array, labels: Coded, folds: IntArray, weights: Int64Array
     ) -> None:
-        """A record's labels must be distinct."""
+        """A record's labels must be distinct, and coded by their places among the sampler's."""
         priorities = np.empty(len(texts), np.uint64)
         _prioritise(tokens, hashes, priorities)
-        known, names = self._cutoffs, [*labels.names, None]
-        cutoffs = [[known.get((fold, name), _LAST) for name in names] for fold in range(folds.max() + 1)]
-        may_stay = priorities <= np.array(cutoffs, np.uint64)[folds, _only_codes(labels)]
+        cutoffs = self._cutoffs
+        places = np.ravel_multi_index((folds, _class_columns(labels)), cutoffs.shape, mode="clip")
+        may_stay = priorities <= cutoffs.take(places)
         rows = np.flatnonzero(may_stay & (texts.ends - texts.starts <= LONGEST_TEXT))
         texts, labels = texts.take(rows), labels.take(rows)
         self.add_sample(Sample.of(texts, priorities[rows], hashes[rows], labels, folds[rows], weights[rows]))
@@ -57,54 +60,61 @@ class Sampler:
         with self._lock:
             self._parts.append(sample)
             self._cost += int(_costs(sample.texts).sum())
-            if self._cost > self._cost_limit:
-                kept, self._cutoffs = _thinned(self._parts)
-                self._parts, self._cost = [kept], int(_costs(kept.texts).sum())
-                self._cost_limit = self._cost + max(self._cost, BUDGET)
+            if self._cost <= self._cost_limit:
+                return
+            parts, self._parts, self._cost = self._parts, [], 0
+        kept, self._cutoffs = _thinned(parts, tuple(self._labels))  # what some of the documents rule out, all do
+        cost = int(_costs(kept.texts).sum())
+        with self._lock:
+            self._parts.append(kept)
+            self._cost, self._cost_limit = self._cost + cost, cost + max(cost, BUDGET)
 
-    def finish(self) -> Sample:
-        return _thinned(self._parts)[0] if self._parts else Sample.empty()
+    def finish(self, jobs: int = 1) -> Sample:
+        return _thinned(self._parts, tuple(self._labels), jobs)[0]
 
 
-def regrouped(sample: Sample, new_stratum: Callable[[Stratum], Stratum | None]) -> Sample:
-    """With each document in another stratum, or left out for None, and within the budget again."""
-    return _thinned([sample.moved(new_stratum)])[0]
+def has_quotas(labels: Collection[str]) -> bool:
+    """Whether a sample has more than its share of the rare classes. Otherwise it may lack some."""
+    return len(labels) <= MOST_QUOTAS
 
 
-def _thinned(parts: Sequence[Sample]) -> tuple[Sample, Cutoffs]:
+def resampled(sample: Sample, labels: Sequence[str], jobs: int = 1) -> Sample:
+    """In order and within the budget again, after its folds or labels have changed."""
+    return _thinned([sample], labels, jobs)[0]
+
+
+def _thinned(parts: Sequence[Sample], labels: Sequence[str], jobs: int = 1) -> tuple[Sample, UInt64Array]:
     """One sample of all the parts, and its cutoffs."""
-    whole = merged(parts)
-    stays, cutoffs = _thin(whole.items, _costs(whole.texts), whole.strata)
-    return whole if stays.all() else whole.take(np.flatnonzero(stays)), cutoffs
+    whole = merged(parts, jobs=jobs)
+    folds, costs, priorities = whole.items["fold"], _costs(whole.texts), whole.items["priority"]
+    rows = int(folds.max(initial=0)) + 2
+    stays, lasts = _fill(folds, np.full(rows, BUDGET), costs, priorities)
+    cutoffs = lasts[:, None]
+    if has_quotas(labels):
+        width, own = len(labels) + 2, whole.coded_labels
+        own = Coded(labels, positions(own.names, labels).astype(np.int32)[own.codes], own.starts)
+        pools = folds * width + _class_columns(own)
+        is_present = np.bincount(pools, minlength=rows * width).reshape(rows, width) > 0
+        classes = is_present[:, 1:].sum(axis=1, keepdims=True).clip(1)
+        quotas = np.maximum(BUDGET // (_QUOTA_DIVISOR * classes), 1) * (np.arange(width) > 0)
+        in_quota, lasts = _fill(pools, quotas.ravel(), costs, priorities)
+        stays, cutoffs = stays | in_quota, np.maximum(cutoffs, lasts.reshape(rows, width))
+    return whole if stays.all() else whole.take(stays), cutoffs
 
 
-def _thin(items: Array, costs: Int64Array, strata: Sequence[Stratum]) -> tuple[BoolArray, Cutoffs]:
-    """Which of the sorted items stay, and the last priorities that still could."""
-    own, folds = items["stratum"], np.array([stratum.fold for stratum in strata], np.int64)
-    is_single = np.array([len(stratum.labels) == 1 for stratum in strata], bool)
-    classes = np.bincount(folds, is_single).astype(np.int64).clip(1)
-    quotas = np.maximum(BUDGET // (_QUOTA_DIVISOR * classes), 1)[folds] * is_single
-    stays, lasts = np.zeros(len(items), bool), []
-    for pool_of, limits in ((folds, BUDGET), (np.arange(len(strata)), quotas[own])):
-        spent, last = _sums_before(pool_of[own], costs), np.full(pool_of.max(initial=0) + 1, _LAST, np.uint64)
-        filling = items.compress((spent < limits) & (spent + costs >= limits))
-        last[pool_of[filling["stratum"]]] = filling["priority"]
-        stays |= spent < limits
-        lasts.append(last.tolist())
-    of_fold, of_stratum = lasts
-    cutoffs: Cutoffs = {(fold, None): last for fold, last in enumerate(of_fold)}
-    for (fold, labels), last in zip(strata, of_stratum, strict=False):
-        if len(labels) == 1:
-            cutoffs[fold, labels[0]] = max(last, of_fold[fold])
-    return stays, cutoffs
+def _fill(pools: Int64Array, limits: Int64Array, costs: Array, priorities: Array) -> tuple[BoolArray, UInt64Array]:
+    """Which of the sorted items fit the limits of their pools, and for each pool the last priority that still could."""
+    spent, own = _sums_before(pools, costs), limits[pools]
+    lasts, filling = np.where(limits > 0, np.uint64(_LAST), np.uint64(0)), (spent < own) & (spent + costs >= own)
+    lasts[pools[filling]] = priorities[filling]
+    return spent < own, lasts
 
 
-def _only_codes(labels: Coded) -> IntArray:
-    """The code of each record that has one label, and `len(labels.names)` for the others."""
+def _class_columns(labels: Coded) -> IntArray:
+    """For a record with one label its code plus one, and 0 for the others."""
     if labels.starts is None:
-        return labels.codes
-    codes = np.append(labels.codes, len(labels.names))
-    return codes.take(np.where(np.diff(labels.starts) == 1, labels.starts[:-1], -1))
+        return labels.codes + 1
+    return np.append(labels.codes + 1, 0).take(np.where(np.diff(labels.starts) == 1, labels.starts[:-1], -1))
 
 
 def _costs(texts: Strings) -> Array:

@@ -1,16 +1,21 @@
 """Sorts the items of many samples into one, and joins copies. There may be millions, so little memory is used."""
 
+import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
-from bayesmill.counts.sample import ITEM, Sample
+from bayesmill.corpus.records.batch import Coded, Strings, positions
+from bayesmill.counts.sample import ITEM, Sample, compacted
 from bayesmill.kernel import Array, Int32Array, Int64Array, UInt8Array, UInt64Array, inline, kernel, prefetch
+from bayesmill.threads import run_all
 
-_PRIORITY, _HASH, _STRATUM, _COPIES, _WEIGHT = _FIELDS = range(5)  # of an ITEM, as kernels see it
+_PRIORITY, _HASH, _FOLD, _COPIES, _WEIGHT = _FIELDS = range(5)  # of an ITEM, as kernels see it
 _AHEAD = 12  # items
+_RANK_BITS = 38  # a label and a fold each have at most 24
+_WORTH_THREADS = 1 << 20  # bytes
 _LAST = np.uint64(np.iinfo(np.uint64).max)
 
 
@@ -26,36 +31,67 @@ class _Part(NamedTuple):
 
 
 class _Keys(NamedTuple):
-    """Of the items that are wanted, in the parts' order."""
+    """Of all the items, in the parts' order."""
 
     priorities: UInt64Array
     hashes: UInt64Array
-    strata: Int32Array
+    strata: Int64Array  # numbers that sort as the items' folds and then their lists of labels do
     lengths: Int32Array
 
 
-def merged(parts: Sequence[Sample], last: np.uint64 = _LAST) -> Sample:
-    """The items of all the parts up to a priority, by priority, hash and stratum. Copies become one item."""
-    strata = sorted({stratum for part in parts for stratum in part.strata})
-    numbers = {stratum: number for number, stratum in enumerate(strata)}
-    room, bounds, limit = sum(map(len, parts)), [0], np.array([last], np.uint64)
-    keys = _Keys(*np.empty((2, room), np.uint64), *np.empty((2, room), np.int32))
-    sources, is_used = [_Part.of(part.items, part.texts) for part in parts], np.zeros(len(strata), np.uint8)
-    for part, source in zip(parts, sources, strict=True):
-        codes = np.array([numbers[stratum] for stratum in part.strata], np.int32)
-        bounds.append(_read_keys(source, limit, codes, keys, bounds[-1], is_used))
-    keys = _Keys._make(column[: bounds[-1]] for column in keys)
+def merged(parts: Sequence[Sample], last: np.uint64 = _LAST, jobs: int = 1) -> Sample:
+    """The items of all the parts up to a priority, by priority, hash, fold and labels. Copies become one item."""
+    if not (size := sum(map(len, parts))):
+        return Sample.empty()
+    jobs = jobs if sum(part.nbytes for part in parts) >= _WORTH_THREADS else 1
+    labels, bounds = _joint_labels([part.coded_labels for part in parts]), itertools.accumulate(map(len, parts))
+    keys = _Keys(np.empty(size, np.uint64), np.empty(size, np.uint64), _label_ranks(labels), np.empty(size, np.int32))
+    sources = [(_Part.of(own.items, own.texts), end - len(own)) for own, end in zip(parts, bounds, strict=True)]
+    run_all((partial(_read_keys, *source, keys) for source in sources), jobs)
 
-    order, is_first = _sorted(keys)
-    places, offsets = keys.priorities.view(np.int64), np.zeros(len(order) + 1, np.int64)  # the priorities are done with
+    wanted = np.count_nonzero(keys.priorities <= last)
+    order, is_first = (array[:wanted] for array in _sorted(keys))
+    places, offsets = keys.priorities.view(np.int64), np.zeros(wanted + 1, np.int64)  # the priorities are done with
     offsets = offsets[: _find_places(order, is_first, keys.lengths, places, offsets) + 1]
-    codes = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
-    del order, is_first
+    labels = compacted(labels.take(order[is_first.view(bool)]))
+    del order, is_first, keys
 
-    items, texts = np.zeros(len(offsets) - 1, ITEM), Strings(np.empty(offsets[-1], np.uint8), offsets[:-1], offsets[1:])
-    for source, start, end in zip(sources, bounds, bounds[1:], strict=False):
-        _place(source, limit, codes[keys.strata[start:end]], places[start:end], _Part.of(items, texts))
-    return Sample(tuple(stratum for stratum, used in zip(strata, is_used, strict=True) if used), items, texts)
+    items, texts = np.empty(len(offsets) - 1, ITEM), Strings(np.empty(offsets[-1], np.uint8), offsets[:-1], offsets[1:])
+    whole, limit = _Part.of(items, texts), np.array([last], np.uint64)
+    copies = run_all((partial(_place_firsts, part, limit, places[at:], whole) for part, at in sources), jobs)
+    for part, at in itertools.compress(sources, copies):
+        _add_copies(part, limit, places[at:], whole)
+    return Sample(items, texts, labels)
+
+
+def _joint_labels(parts: Sequence[Coded]) -> Coded:
+    """One part's records after another's. The names are sorted, and so is each list."""
+    shared = {id(part.names): part.names for part in parts}
+    shared = {key: tuple(names) for key, names in shared.items()}  # a counter's list may grow meanwhile
+    names = sorted(set().union(*shared.values()))
+    places = positions([name for own in shared.values() for name in own], names).astype(np.int32)
+    starts = dict(zip(shared, itertools.accumulate(map(len, shared.values()), initial=0), strict=False))
+    codes = np.concatenate([places[starts[id(part.names)] :][part.codes] for part in parts])
+    if all(part.starts is None for part in parts):
+        return Coded(names, codes)
+    return Coded(names, codes, np.cumsum(np.concatenate([[0], *(np.diff(part.bounds) for part in parts)]))).distinct()
+
+
+def _label_ranks(labels: Coded) -> Int64Array:
+    """Numbers that sort as the lists do, and leave the top bits for a fold. Lists are ranked from their ends."""
+    if labels.starts is None:
+        return labels.codes.astype(np.int64)
+    lengths, ranks, bound = np.diff(labels.starts), np.zeros(labels.size, np.int64), 1
+    reaching = [np.flatnonzero(lengths)]  # for each place, the lists that have a label there
+    while len(reaching[-1]):
+        reaching.append(reaching[-1][lengths[reaching[-1]] > len(reaching)])
+    for place, rows in reversed(list(enumerate(reaching[:-1]))):
+        ranks[rows] += (labels.codes[labels.starts[rows] + place] + np.int64(1)) * bound
+        bound *= len(labels.names) + 1
+        if bound >> _RANK_BITS:
+            distinct, inverse = np.unique(ranks[rows], return_inverse=True)
+            ranks[rows], bound = inverse + 1, len(distinct) + 1
+    return ranks
 
 
 def _sorted(keys: _Keys) -> tuple[Int64Array, UInt8Array]:
@@ -78,14 +114,11 @@ def _sorted(keys: _Keys) -> tuple[Int64Array, UInt8Array]:
 
 
 @kernel
-def _read_keys(part: _Part, last: UInt64Array, codes: Int32Array, keys: _Keys, at: int, is_used: UInt8Array) -> int:
+def _read_keys(part: _Part, at: int, keys: _Keys) -> None:
     for row in range(len(part.starts)):
-        code, is_wanted = codes[part.items[row, _STRATUM]], part.items[row, _PRIORITY] <= last[0]
-        keys.priorities[at], keys.hashes[at] = part.items[row, _PRIORITY], part.items[row, _HASH]
-        keys.strata[at], keys.lengths[at] = code, part.ends[row] - part.starts[row]
-        is_used[code] |= is_wanted
-        at += is_wanted
-    return at
+        keys.priorities[at + row], keys.hashes[at + row] = part.items[row, _PRIORITY], part.items[row, _HASH]
+        keys.strata[at + row] += np.int64(part.items[row, _FOLD]) << _RANK_BITS
+        keys.lengths[at + row] = part.ends[row] - part.starts[row]
 
 
 @kernel
@@ -116,7 +149,7 @@ def _mark(numbers: UInt64Array, bits: int, keys: _Keys, is_first: UInt8Array, is
 def _find_places(
     order: Int64Array, is_first: UInt8Array, lengths: Int32Array, places: Int64Array, offsets: Int64Array
 ) -> int:
-    """Where each item goes, and where the text of each place starts. Returns how many places there are."""
+    """Where each item goes, inverted for a copy, and where each place's text starts. Returns the number of places."""
     count = 0
     for index in range(len(order)):
         coming = _ahead(order, index, 2 * _AHEAD)
@@ -125,32 +158,41 @@ def _find_places(
         if is_first[index]:
             offsets[count + 1] = offsets[count] + lengths[order[index]]
             count += 1
-        places[order[index]] = count - 1
+        places[order[index]] = count - 1 if is_first[index] else ~(count - 1)
     return count
 
 
 @kernel
-def _place(part: _Part, last: UInt64Array, strata: Int32Array, places: Int64Array, whole: _Part) -> None:
-    """Adds the wanted items of a part to those at their places. The first copy brings its text."""
-    index = 0
+def _place_firsts(part: _Part, last: UInt64Array, places: Int64Array, whole: _Part) -> int:
+    """Puts the wanted items of a part at their places, but for copies, and returns how many of those there are."""
+    copies = 0
     for row in range(len(part.starts)):
+        prefetch(whole.starts, _ahead(places, row, 2 * _AHEAD))
+        coming = _ahead(places, row, _AHEAD)
+        if 0 <= coming < len(whole.starts):
+            prefetch(whole.items[coming], _PRIORITY)
+            prefetch(whole.items[coming], _WEIGHT)
+            prefetch(whole.data, whole.starts[coming])
+            prefetch(whole.data, whole.ends[coming])
         if part.items[row, _PRIORITY] > last[0]:
             continue
-        place, coming = places[index], _ahead(places, index, _AHEAD)
-        prefetch(whole.starts, _ahead(places, index, 2 * _AHEAD))
-        prefetch(whole.items[coming], _PRIORITY)
-        prefetch(whole.items[coming], _WEIGHT)
-        prefetch(whole.data, whole.starts[coming])
-        prefetch(whole.data, whole.ends[coming])
-        if not whole.items[place, _COPIES]:
-            whole.items[place, _PRIORITY] = part.items[row, _PRIORITY]
-            whole.items[place, _HASH], whole.items[place, _STRATUM] = part.items[row, _HASH], strata[index]
-            start, at = np.uint64(part.starts[row]), np.uint64(whole.starts[place])
-            for step in range(np.uint64(part.ends[row] - part.starts[row])):
-                whole.data[at + step] = part.data[start + step]
-        whole.items[place, _COPIES] += part.items[row, _COPIES]
-        whole.items[place, _WEIGHT] += part.items[row, _WEIGHT]
-        index += 1
+        if places[row] < 0:
+            copies += 1
+            continue
+        for field in range(_WEIGHT + 1):
+            whole.items[places[row], field] = part.items[row, field]
+        start, at = np.uint64(part.starts[row]), np.uint64(whole.starts[places[row]])
+        for step in range(np.uint64(part.ends[row] - part.starts[row])):
+            whole.data[at + step] = part.data[start + step]
+    return copies
+
+
+@kernel
+def _add_copies(part: _Part, last: UInt64Array, places: Int64Array, whole: _Part) -> None:
+    for row in range(len(part.starts)):
+        if places[row] < 0 and part.items[row, _PRIORITY] <= last[0]:
+            whole.items[~places[row], _COPIES] += part.items[row, _COPIES]
+            whole.items[~places[row], _WEIGHT] += part.items[row, _WEIGHT]
 
 
 @inline

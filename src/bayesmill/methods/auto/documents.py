@@ -8,6 +8,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.corpus.records.strings import concatenate
 from bayesmill.counts import UNIT, Counts, sparse
+from bayesmill.counts.sampler import has_quotas
 from bayesmill.features import Bags, Extractor, Run, Vocabulary, projected
 from bayesmill.features.weighting import plain_squares
 from bayesmill.kernel import (
@@ -122,7 +123,7 @@ def tuning_set(counts: Counts, fitting: Fitting, unknown: float = 0.0) -> Tuning
     weights, pair_copies, group_copies = _weights(items, groups[:size] * classes + labels[:size], groups[:size])
     # The sample has more than its share of a rare class.
     sampled = np.bincount(labels[:size], items["weight"], classes)
-    weights *= (counts.class_weight / np.maximum(sampled, 1))[labels[:size]]
+    weights *= (counts.class_weight / np.maximum(sampled, 1))[labels[:size]] if has_quotas(counts.labels) else 1
     weights *= np.count_nonzero(weights) / (weights.sum() or 1)
     class_weights = np.bincount(labels[:size], weights, classes)
     return TuningSet(
