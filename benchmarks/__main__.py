@@ -1,13 +1,17 @@
 """Run benchmark suites and print their results as Markdown tables.
 
-A suite is a module of this package with a function `run(bench)`.
+A suite is a module of this package with a function `run(bench)`. Each result also goes to standard error as soon as
+it is measured.
 """
 
 import argparse
 import importlib
 import os
 import pkgutil
+import sys
 import tempfile
+import time
+import traceback
 from pathlib import Path
 
 from benchmarks.harness import Bench
@@ -59,13 +63,25 @@ def main() -> None:
             repeats=arguments.repeats,
             peers=not arguments.no_peers,
         )
-        for name in arguments.suites or SUITES:
-            suite, _, part = name.partition(":")
-            print(f"## {name}\n", flush=True)
-            try:
-                getattr(importlib.import_module(f"benchmarks.{suite}"), part or "run")(bench)
-            finally:  # what took minutes to measure is still printed if a later command fails
-                bench.report.flush()
+        failed = [name for name in arguments.suites or SUITES if not run_suite(name, bench)]
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+def run_suite(name: str, bench: Bench) -> bool:
+    """Whether it ran to its end. A failure costs neither what it had measured nor the suites after it."""
+    suite, _, part = name.partition(":")
+    print(f"## {name}\n", flush=True)
+    started = time.perf_counter()
+    try:
+        getattr(importlib.import_module(f"benchmarks.{suite}"), part or "run")(bench)
+    except Exception:
+        traceback.print_exc()
+        return False
+    finally:
+        bench.report.flush()
+        print(f"{name} took {time.perf_counter() - started:.0f} s.", file=sys.stderr)
+    return True
 
 
 if __name__ == "__main__":

@@ -1,78 +1,95 @@
-"""Accuracy against training time on sogou, as a table and as the README's chart."""
+"""The manual's charts: accuracy against training time, and how many times as fast the main jobs are."""
 
-import math
+import statistics
+from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.harness import Bench, Timing
+from bayesmill.threads import core_count
+from benchmarks.harness import Bench, charts, trials
+from benchmarks.harness.labelled import Labelled
+from benchmarks.harness.report import echo
+from benchmarks.harness.tokenised import class_numbers
 
-CHART = Path(__file__).parents[1] / "docs/images/accuracy-and-time.svg"
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 720, 340, 56, 24, 40, 48
-OURS, THEIRS, GRID = "#c2410c", "#52606d", "#e4e7eb"
-
-
-class Point(NamedTuple):
-    name: str
-    seconds: float
-    accuracy: float  # percent
+IMAGES = Path(__file__).parents[1] / "docs/images"
+MOST_CLASSES = 200  # with more, the peers take many minutes; the `many_classes` suite has those corpora
+METHODS = {"bayesmill": "auto", "bayesmill, multinomial": "multinomial"}
 
 
 def run(bench: Bench) -> None:
-    train, test = bench.corpus("sogou"), bench.corpus("sogou", "test")
-    model, output, points = bench.scratch / "model", bench.scratch / "predictions.tsv", []
+    for part in measure, draw:
+        part(bench)
 
-    def record(name: str, training: Timing) -> None:
-        rows = [line.split("\t") for line in output.read_text("utf-8").splitlines()]  # a row's id is its true label
-        points.append(Point(name, training.seconds, 100 * sum(row[0] == row[1] for row in rows) / len(rows)))
 
-    for name, method in ("bayesmill", "auto"), ("bayesmill --method multinomial", "multinomial"):
+def measure(bench: Bench) -> None:
+    results = {}
+    for name in bench.single_label_corpora():
+        train, test = (_lines(bench, name, part) for part in ("train", "test"))
+        if len(class_numbers(train)) <= MOST_CLASSES:
+            results[name] = _each_tool(bench, train, test)
+            echo(
+                [
+                    name,
+                    *(f"{tool} {accuracy:.2f}% {seconds:.2f} s" for tool, (seconds, accuracy) in results[name].items()),
+                ]
+            )
+            if bench.peers:
+                bench.kept("corpora", **results)
+    points = _means(results)
+    tools = [point.name for point in points]
+    for title, column, mean in ("test accuracy", 1, "mean"), ("seconds to train", 0, "geometric mean"):
+        rows = [[name, *(row[tool][column] for tool in tools)] for name, row in results.items()]
+        means = [(point.seconds, point.accuracy)[column] for point in points]
+        bench.report.table([title, *tools], [*rows, [mean, *means]])
+
+
+def draw(bench: Bench) -> None:
+    """From the latest results of `measure`, and of the main races of `training`, `prediction` and `vowpal_wabbit`."""
+    if results := bench.kept("corpora"):
+        caption = (
+            f"Mean test accuracy and geometric mean time on {core_count()} cores, over the single-label corpora "
+            f"of up to {MOST_CLASSES} classes.",
+            "The peers read tokens and pairs, from text that was tokenised for them. bayesmill reads the raw text.",
+        )
+        title = f"Accuracy against training time on {len(results)} corpora"
+        (IMAGES / "accuracy-and-time.svg").write_text(charts.scatter(title, _means(results), caption), "utf-8")
+    groups = defaultdict(list)
+    for peer, job, ratio in bench.kept("races").values():
+        groups[f"against {peer}"].append((job, ratio))
+    if groups:
+        caption = [f"Whole processes on {core_count()} cores. The black line is the peer's speed."]
+        fastest_first = dict(sorted(groups.items(), key=lambda group: -max(ratio for _, ratio in group[1])))
+        (IMAGES / "speed.svg").write_text(charts.bars("Times as fast", fastest_first, caption), "utf-8")
+
+
+def _each_tool(bench: Bench, train: Path, test: Path) -> dict[str, tuple[float, float]]:
+    """By tool, the seconds to train and the test accuracy."""
+    found, model = {}, bench.scratch / "model"
+    for tool, method in METHODS.items():
         training = bench.ours("train", train, "-o", model, "--method", method)
-        bench.ours("predict", model, test, "-o", output, repeats=1)
-        record(name, training)
-        if method == "auto":
-            auto = training
-    for name, target, script, *kind in (
-        ("rjieba + MultinomialNB", 3, "sklearn_pipelines", "multinomial"),
-        ("rjieba + ComplementNB", 2, "sklearn_pipelines", "complement"),
-        ("rjieba + LinearSVC", 2, "sklearn_pipelines", "svm"),
-        ("rjieba + fastText", 15, "fasttext_classifier"),
-    ):
-        if training := bench.peer(name, script, "train", *kind, train, model):
-            bench.peer(name, script, "predict", model, test, output, again=True)
-            record(name, training)
-            bench.report.race("sogou, auto", auto, training, target)
-    bench.report.table(("sogou", "seconds to train", "accuracy"), points)
+        found[tool] = training.seconds, trials.predict(bench, model, test, repeats=1).accuracy
     if bench.peers:
-        CHART.write_text(draw(points), "utf-8")
+        peer = trials.VowpalWabbit(bench, train)
+        found[trials.VOWPAL_WABBIT] = peer.training.seconds, peer.predict(test, repeats=1).accuracy
+        for kind in "sklearn", "fasttext":
+            found |= trials.ngram_peers(bench, kind, train, test)
+    return found
 
 
-def draw(points: list[Point]) -> str:
-    lowest, highest = math.floor(min(p.accuracy for p in points)) - 1, math.ceil(max(p.accuracy for p in points))
-    fastest, slowest = min(p.seconds for p in points) / 1.5, max(p.seconds for p in points) * 1.5
-
-    def x(seconds: float) -> int:
-        return round(LEFT + (WIDTH - LEFT - RIGHT) * math.log(seconds / fastest) / math.log(slowest / fastest))
-
-    def y(accuracy: float) -> int:
-        return round(TOP + (HEIGHT - TOP - BOTTOM) * (highest - accuracy) / (highest - lowest))
-
-    shapes = [f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>']
-    shapes.append(_text(LEFT, 22, "Accuracy on Sogou news: 9 classes, 48 MB of training text", "start"))
-    shapes.append(_text(WIDTH // 2, HEIGHT - 8, "time to train on two cores, whole process", "middle"))
-    for accuracy in range(lowest + lowest % 2, highest + 1, 2):
-        shapes.append(f'<path d="M{LEFT} {y(accuracy)}H{WIDTH - RIGHT}" stroke="{GRID}"/>')
-        shapes.append(_text(LEFT - 8, y(accuracy) + 4, f"{accuracy}%", "end"))
-    for seconds in (0.5, 1, 2, 5, 10, 20, 50, 100, 200):
-        if fastest <= seconds <= slowest:
-            shapes.append(f'<path d="M{x(seconds)} {TOP}V{HEIGHT - BOTTOM}" stroke="{GRID}"/>')
-            shapes.append(_text(x(seconds), HEIGHT - BOTTOM + 18, f"{seconds} s", "middle"))
-    for name, seconds, accuracy in points:
-        colour, side = OURS if name.startswith("bayesmill") else THEIRS, -1 if x(seconds) > 0.75 * WIDTH else 1
-        shapes.append(f'<circle cx="{x(seconds)}" cy="{y(accuracy)}" r="6" fill="{colour}"/>')
-        shapes.append(_text(x(seconds) + 11 * side, y(accuracy) + 4, name, "start" if side > 0 else "end", colour))
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" font-family="sans-serif">'
-    return "\n".join([opening, *shapes, "</svg>", ""])
+def _means(results: dict[str, dict[str, tuple[float, float]]]) -> list[charts.Point]:
+    points = []
+    for tool in next(iter(results.values())):
+        seconds, accuracies = zip(*(row[tool] for row in results.values()), strict=True)
+        points.append(
+            charts.Point(tool, statistics.geometric_mean(seconds), statistics.fmean(accuracies), tool in METHODS)
+        )
+    return points
 
 
-def _text(x: int, y: int, text: str, anchor: str, colour: str = THEIRS) -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" font-size="13" fill="{colour}">{text}</text>'
+def _lines(bench: Bench, name: str, part: str) -> Path:
+    """Every tool gets a table's columns joined."""
+    path = bench.corpus(name, part)
+    return (
+        path
+        if path.suffix == ".tsv"
+        else bench.cached(f"{name}-{part}.tsv", lambda new: Labelled.read(path).write(new))
+    )

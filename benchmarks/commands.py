@@ -1,53 +1,75 @@
-"""Every command and `Classifier` method, with default options, beside its fastest peer, in several sizes and shapes.
+"""Every command and `Classifier` method, with default options, beside its fastest peer; the worst ratio first.
 
+PART is one of the inputs, as in `commands:sogou` or `commands:english-articles-1000`. A generated one has `--size` MB.
 Serving, embedding, Mahout's pipeline and the clusters have suites of their own.
 """
 
 import json
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.harness import Bench, Timing
+from benchmarks.harness.labelled import Labelled
+from benchmarks.harness.report import echo
 
 SEED = 11  # not one that any profile was taken on
-SHAPES = (
-    ("chinese", "articles", 20),
-    ("english", "headlines", 2),
-    ("english", "articles", 1000),
-    ("chinese", "headlines", 1000),
-)
-SMALL, MEDIUM = 1, 50  # MB
-SMALL_SECONDS, TARGET = 1.5, 2
-PATIENCE_SECONDS, PATIENCE_RATIO = 60, 2.5  # a peer is stopped once it is past both
+INPUTS = {  # the language, the shape of a generated input, and the classes
+    "sogou": ("chinese", None, 9),
+    "20news": ("english", None, 20),
+    "chinese-articles-20": ("chinese", "articles", 20),
+    "english-headlines-2": ("english", "headlines", 2),
+    "english-articles-1000": ("english", "articles", 1000),
+    "chinese-headlines-1000": ("chinese", "headlines", 1000),
+}
+MANY_CLASSES = 100
+PATIENCE_SECONDS, PATIENCE_RATIO = 10, 2.5  # a peer is stopped once it is past both
+ONNX_TEXTS = 2000  # that the models to export learn from: with all, the peer would take minutes to train
+QUICK_SECONDS = 0.5  # a job that is quicker is listed last, whatever its ratio
 MULTINOMIAL = ("--method", "multinomial")
+HEADER = "input", "times as fast", "seconds", "the peer's", "peak MB", "the peer's"
+
+
+class Result(NamedTuple):
+    job: str
+    input: str
+    ours: Timing
+    peer: Timing | None
+
+    @property
+    def ratio(self) -> float:
+        return self.peer.seconds / self.ours.seconds if self.peer else math.inf
+
+    @property
+    def row(self) -> list[str]:
+        ours, peer = self.ours, self.peer
+        ratio = f"{'over ' * peer.stopped}{self.ratio:,.2f}" if peer else ""
+        seconds = (f"{side.seconds:.2{'f' if side.seconds >= 0.1 else 'g'}}" if side else "" for side in (ours, peer))
+        peaks = (f"{side.peak_mb:,.0f}" if side and side.peak_mb else "" for side in (ours, peer))
+        return [f"`{self.job}`", self.input, ratio, *seconds, *peaks]
 
 
 @dataclass(frozen=True)
 class Case:
     bench: Bench
+    results: list[Result]
+    name: str
     language: str
-    shape: str
+    shape: str | None
     classes: int
-    size: int
-    cells: dict[str, str] = field(default_factory=dict)  # by job
-
-    @property
-    def title(self) -> str:
-        return f"{self.language.title()} {self.shape}, {self.classes:,} classes"
 
     @property
     def corpus(self) -> Path:
-        return self.bench.generated(self.language, self.shape, size=self.size, classes=self.classes, seed=SEED)
+        if self.shape is None:
+            return self.bench.corpus(self.name)
+        return self.bench.generated(self.language, self.shape, classes=self.classes, seed=SEED)
 
     @property
     def hashing(self) -> str:
-        return self.language + (":16" if self.classes > 100 else "")
-
-    @property
-    def has_peers(self) -> bool:
-        """On a small input the target is a time, and any peer's is that of its imports."""
-        return self.bench.peers and self.size > SMALL
+        return self.language + (":16" if self.classes > MANY_CLASSES else "")
 
     def file(self, name: str) -> Path:
         return self.bench.scratch / name
@@ -58,56 +80,35 @@ class Case:
     def polars(self, verb: str, *arguments: object) -> tuple[object, ...]:
         return "polars_jobs", verb, self.corpus, *arguments
 
-    def race(self, command: tuple[object, ...], peer: tuple[object, ...]) -> Timing | None:
-        ours, theirs = self.bench.ours(*command), None
-        if self.has_peers:  # its model is needed, so its training is never stopped
-            limit = 0 if peer[1] == "train" else _patience(ours.seconds)
-            theirs = self.bench.peer("peer", *peer, again=True, limit=limit)
-        self.report(str(command[0]), ours, theirs)
+    def race(self, command: tuple[object, ...], peer: tuple[object, ...], job: str = "") -> Timing | None:
+        ours = self.bench.ours(*command)
+        limit = 0 if peer[1] in ("train", "load") else _patience(ours.seconds)  # the next job needs such a model
+        theirs = self.bench.peer("peer", *peer, again=True, limit=limit)
+        self.report(job or str(command[0]), ours, theirs)
         return theirs
 
     def report(self, job: str, ours: Timing, peer: Timing | None) -> None:
-        seconds = f"{ours.seconds:.2f}" if ours.seconds >= 0.01 else f"{ours.seconds:.2g}"
-        if peer is None:
-            cell, missed = f"{seconds}; {ours.peak_mb:,.0f}", self.size == SMALL and ours.seconds > SMALL_SECONDS
-        else:
-            ratio = peer.seconds / ours.seconds
-            cell = f"{seconds}; {'>' * peer.stopped}{ratio:,.1f}x; {ours.peak_mb:,.0f} / {peer.peak_mb:,.0f}"
-            missed = ratio < TARGET
-        self.cells[job] = f"**{cell}**" if missed else cell
+        self.results.append(Result(job, self.name, ours, peer))
+        echo(self.results[-1].row)
 
 
-def run(bench: Bench) -> None:
-    for part in small, medium, large:
-        part(bench)
-
-
-def small(bench: Bench) -> None:
-    _every_job(bench, SMALL)
-
-
-def medium(bench: Bench) -> None:
-    _every_job(bench, MEDIUM)
-
-
-def large(bench: Bench) -> None:
-    _every_job(bench, bench.size)
-
-
-def _every_job(bench: Bench, size: int) -> None:
-    cases, rows = [Case(bench, *shape, size) for shape in SHAPES], defaultdict(dict)
+def run(bench: Bench, names: Iterable[str] = INPUTS) -> None:
+    results: list[Result] = []
     try:
-        for case in cases:
-            for jobs in _main_job, _models, _preparation, _text_models, _python:
-                jobs(case)
+        for name in names:
+            for jobs in _main_job, _labelling, _models, _preparation, _text_models, _onnx, _python:
+                jobs(Case(bench, results, name, *INPUTS[name]))
     finally:  # what took minutes to measure is still printed if a later command fails
-        for case in cases:
-            for job, cell in case.cells.items():
-                rows[job][case.title] = cell
-        print(f"Seconds; {'times as fast as the peer; peak MB, ours / its' if cases[0].has_peers else 'peak MB'}.\n")
-        titles = [case.title for case in cases]
-        lines = ([f"`{job}`", *(cells.get(title, "") for title in titles)] for job, cells in rows.items())
-        bench.report.table([f"{size} MB", *titles], lines)
+        results.sort(key=lambda result: (result.ratio, -result.ours.seconds))
+        for title, is_quick in ("job", False), (f"job of under {QUICK_SECONDS} s", True):
+            rows = (result.row for result in results if (result.ours.seconds < QUICK_SECONDS) == is_quick)
+            bench.report.table([title, *HEADER], rows)
+
+
+def __getattr__(name: str) -> Callable[[Bench], None]:
+    if name not in INPUTS:
+        raise AttributeError(f"no input is called {name}: choose from {', '.join(INPUTS)}")
+    return partial(run, names=[name])
 
 
 def _patience(seconds: float) -> float:
@@ -120,25 +121,29 @@ def _main_job(case: Case) -> None:
     case.race(("predict", model, corpus, "-o", out), case.sklearn("predict", theirs, corpus, out))
     case.race(("evaluate", model, corpus, "--json"), case.sklearn("evaluate", theirs, corpus))
     peer = case.race(("cv", corpus, "--json"), case.sklearn("cv", corpus))
-    if case.classes < 100:  # with more, scoring outweighs tuning
+    if case.classes <= MANY_CLASSES:  # with more, scoring outweighs tuning
         case.report("cv --method multinomial", case.bench.ours("cv", corpus, "--json", *MULTINOMIAL), peer)
 
 
+def _labelling(case: Case) -> None:
+    corpus, model, theirs, out = case.corpus, case.file("model"), case.file("theirs"), case.file("out.tsv")
+    case.race(("compare", model, model, corpus, "--json"), case.sklearn("compare", theirs, theirs, corpus))
+    case.race(("suggest", model, corpus, "-o", out), case.sklearn("suggest", theirs, corpus, out))
+    case.race(("audit", corpus, "-o", out), ("cleanlab_audit", case.language, corpus, out, "threading"))
+
+
 def _models(case: Case) -> None:
-    corpus, model, theirs, out = case.corpus, case.file("model"), case.file("theirs"), case.file("out")
+    corpus, (model, out, theirs, their_out) = case.corpus, map(case.file, ("model", "out", "theirs", "their-out"))
     with corpus.open(encoding="utf-8", newline="\n") as file:
         text = file.readline()[:10_000].partition("\t")[2].replace("\0", "")
     case.race(("explain", model, f"--text={text}"), case.sklearn("explain", theirs, text))
     case.race(("inspect", model), case.sklearn("inspect", theirs))
-    case.race(("compact", model, "-o", out), case.sklearn("compact", theirs, out))
+    case.race(("compact", model, "-o", out), case.sklearn("compact", theirs, their_out))
 
     case.bench.ours("train", corpus, "-o", model, "--updatable", repeats=1)
-    if case.has_peers:  # its table is as large whatever it was trained on
-        case.bench.peer(
-            "peer", *case.sklearn("train", replace(case, size=MEDIUM).corpus, theirs, "updatable"), again=True
-        )
-    case.race(("update", model, corpus, "-o", out), case.sklearn("update", theirs, corpus, out))
-    peer = case.race(("merge", model, model, "-o", out), case.sklearn("merge", theirs, theirs, out))
+    case.bench.peer("peer", *case.sklearn("train", corpus, theirs, "updatable"), again=True)
+    case.race(("update", model, corpus, "-o", out), case.sklearn("update", theirs, corpus, their_out))
+    peer = case.race(("merge", model, model, "-o", out), case.sklearn("merge", theirs, theirs, their_out))
     case.bench.ours("train", corpus, "-o", model, "--updatable", *MULTINOMIAL, repeats=1)
     case.report("merge, multinomial", case.bench.ours("merge", model, model, "-o", out), peer)
 
@@ -151,7 +156,7 @@ def _preparation(case: Case) -> None:
 
 
 def _text_models(case: Case) -> None:
-    if case.language != "english" or case.classes > 100:  # a text model lists every word for every class
+    if case.language != "english" or case.classes > MANY_CLASSES:  # a text model lists every word for every class
         return
     model, text, theirs = case.file("model"), case.file("model.txt"), case.file("theirs")
     case.bench.ours("train", case.corpus, "-o", model, *MULTINOMIAL, repeats=1)
@@ -160,15 +165,27 @@ def _text_models(case: Case) -> None:
     case.race(("export", model, "-o", text), ("text_model", "write", theirs, text))
 
 
+def _onnx(case: Case) -> None:
+    model, theirs, out = case.file("model"), case.file("theirs"), case.file("out.onnx")
+    whole, job = Labelled.read(case.corpus), f"export to ONNX, of {ONNX_TEXTS:,} texts"
+    part = whole.take(range(0, len(whole.texts), len(whole.texts) // ONNX_TEXTS + 1)).write(case.file("part.tsv"))
+    case.bench.ours("train", part, "-o", model, repeats=1)
+    if case.classes > MANY_CLASSES:  # the peer's table is dense
+        case.report(job, case.bench.ours("export", model, "-o", out), None)
+        return
+    case.bench.peer("peer", "skl2onnx_pipeline", "train", part, theirs, again=True)
+    case.race(("export", model, "-o", out), ("skl2onnx_pipeline", "export", theirs, out), job)
+
+
 def _python(case: Case) -> None:
-    """One process does all the jobs, so each has the peak memory of the whole, lists of texts included."""
-    arguments = case.corpus, case.file("model"), "all" if case.size <= MEDIUM else "main"
-    ours, theirs = case.bench.probe("classifier", *arguments), None
-    seconds = json.loads(ours.output)
-    limit = _patience(seconds["predict"])
-    if case.has_peers:
-        theirs = case.bench.probe("classifier", *arguments, case.hashing, limit)
-    for job, own in seconds.items():
-        other = theirs and json.loads(theirs.output)[job]
-        peer = theirs and replace(theirs, seconds=other or limit, stopped=other is None)
-        case.report(f"Classifier.{job}", replace(ours, seconds=own), peer)
+    """One process does all the jobs, so none has a peak of its own. `Classifier.export` is the command's code."""
+    ours = json.loads(case.bench.probe("classifier", case.corpus, case.file("model")).output)
+    limit, theirs = _patience(ours["predict"]), None
+    if case.bench.peers:
+        theirs = json.loads(
+            case.bench.probe("classifier", case.corpus, case.file("theirs"), case.hashing, limit).output
+        )
+    blank = Timing("", 0, 0, 0, "")
+    for job, seconds in ours.items():
+        peer = theirs and replace(blank, seconds=theirs[job] or limit, stopped=theirs[job] is None)
+        case.report(f"Classifier.{job}", replace(blank, seconds=seconds), peer)

@@ -76,6 +76,5 @@ def _flipped(bench: Bench, name: str) -> tuple[Path, set[int]]:
     classes, rows = sorted(set(labels)), draw.sample(range(len(labels)), round(FLIPPED * len(labels)))
     for row in rows:
         labels[row] = draw.choice([label for label in classes if label != labels[row]])
-    path = bench.scratch / f"flipped-{name}.tsv"
-    path.write_text("".join(f"{label}\t{text}\n" for label, text in zip(labels, texts, strict=True)), "utf-8")
+    path = Labelled(texts, labels).write(bench.scratch / f"flipped-{name}.tsv")
     return path, {row + 1 for row in rows}

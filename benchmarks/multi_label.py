@@ -3,7 +3,6 @@
 import itertools
 import json
 import random
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -62,7 +61,7 @@ def _race(bench: Bench, job: str, corpus: Path) -> Path:
     ours = bench.ours("train", corpus, "-o", model)
     for verb, name in PEERS.items():
         peer = bench.peer(name, "one_vs_rest", verb, corpus, bench.scratch / verb, limit=PATIENCE * ours.seconds)
-        bench.report.race(job, ours, replace(peer, name=f"{name} (stopped)") if peer and peer.stopped else peer, 10)
+        bench.report.race(job, ours, peer, 10)
     return model
 
 

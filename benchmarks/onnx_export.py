@@ -55,14 +55,14 @@ def agreement(bench: Bench) -> None:
 
 def speed(bench: Bench) -> None:
     """CPU time on one thread, from a list of strings to the probabilities. `auto` reads at least bigrams."""
-    from benchmarks.peers.skl2onnx_pipeline import export
+    from benchmarks.peers.skl2onnx_pipeline import fit, graph
 
     rows, accuracies = [], []
     for name in TIMED:
         ours = _exported(bench, name)[1]
         train, test = (_read(bench, name, part) for part in ("train", "test"))
         test = test.take(np.random.default_rng(0).permutation(len(test.texts))[: max(BATCHES.values())].tolist())
-        peers = [_session(export(*train, ngrams)) for ngrams in (1, 2)] if bench.peers else []
+        peers = [_session(graph(fit(*train, ngrams))) for ngrams in (1, 2)] if bench.peers else []
         found = [_ours(ours, test.texts), *(_theirs(peer, test.texts) for peer in peers)]
         accuracies.append([name, *(100 * np.mean(np.unique(train.labels)[p.argmax(1)] == test.labels) for p in found)])
         for batch, count in BATCHES.items():

@@ -1,4 +1,7 @@
-"""Prediction: whole files, one text in a running program, and one text from the shell."""
+"""Prediction: whole files, one text in a running program, and one text from the shell.
+
+scikit-learn is HashingVectorizer with MultinomialNB. In Chinese, both it and fastText read rjieba's words.
+"""
 
 from pathlib import Path
 
@@ -8,25 +11,28 @@ METHODS = ("multinomial", "auto")
 
 
 def run(bench: Bench) -> None:
-    for part in english, chinese, headline, start_up:
+    for part in english, chinese, fasttext, headline, start_up:
         part(bench)
 
 
 def english(bench: Bench) -> None:
-    _race(bench, "english", "20news", [(_sklearn(bench, "english", "20news"), 20)])
+    _race(bench, "english", "20news", _sklearn(bench, "english", "20news"), 20)
 
 
 def chinese(bench: Bench) -> None:
-    arguments = bench.generated("chinese"), bench.scratch / "predictions.tsv"
-    fasttext = _fasttext(bench, "predict", "sogou", *arguments)
-    _race(bench, "chinese", "sogou", [(_sklearn(bench, "chinese", "sogou"), 20), (fasttext, 10)])
+    _race(bench, "chinese", "sogou", _sklearn(bench, "chinese", "sogou"), 20)
+
+
+def fasttext(bench: Bench) -> None:
+    peer = _fasttext(bench, "predict", "sogou", bench.generated("chinese"), bench.scratch / "predictions.tsv")
+    _race(bench, "chinese", "sogou", peer, 10)
 
 
 def headline(bench: Bench) -> None:
     texts = bench.corpus("thucnews_titles", "test")
     limit = None
-    if fasttext := _fasttext(bench, "classify", "thucnews_titles", texts):
-        limit = round(float(fasttext.output), 1)
+    if peer := _fasttext(bench, "classify", "thucnews_titles", texts):
+        limit = round(float(peer.output), 1)
         bench.report.figure("one headline, rjieba + fastText", limit, " µs")
     for method in METHODS:
         ours = float(bench.probe("latency", _model(bench, "thucnews_titles", method), texts).output)
@@ -42,12 +48,11 @@ def start_up(bench: Bench) -> None:
         bench.report.figure(name, ours.seconds / bare.seconds, "x", at_most=1.5)
 
 
-def _race(bench: Bench, language: str, corpus: str, peers: list[tuple[Timing | None, int]]) -> None:
+def _race(bench: Bench, language: str, corpus: str, peer: Timing | None, target: int) -> None:
     texts, output = bench.generated(language), bench.scratch / "predictions.tsv"
     for method in METHODS:
         ours = bench.ours("predict", _model(bench, corpus, method), texts, "-o", output)
-        for peer, target in peers if bench.peers else peers[:1]:
-            bench.report.race(f"{bench.size} MB {language.title()}, {method}", ours, peer, target)
+        bench.main_race(f"predict {bench.size} MB of {language.title()}, {method}", ours, peer, target)
 
 
 def _model(bench: Bench, corpus: str, method: str) -> Path:
@@ -58,15 +63,14 @@ def _model(bench: Bench, corpus: str, method: str) -> Path:
 
 
 def _sklearn(bench: Bench, language: str, corpus: str) -> Timing | None:
-    name = f"{'rjieba + ' * (language == 'chinese')}HashingVectorizer + MultinomialNB"
     model = _peer_model(bench, corpus, "sklearn_nb", "train", language)
     arguments = model, bench.generated(language), bench.scratch / "predictions.tsv"
-    return bench.peer(name, "sklearn_nb", "predict", language, *arguments)
+    return bench.peer("scikit-learn", "sklearn_nb", "predict", language, *arguments)
 
 
 def _fasttext(bench: Bench, verb: str, corpus: str, *arguments: object) -> Timing | None:
     model = _peer_model(bench, corpus, "fasttext_classifier", "train")
-    return bench.peer("rjieba + fastText", "fasttext_classifier", verb, model, *arguments)
+    return bench.peer("fastText", "fasttext_classifier", verb, model, *arguments)
 
 
 def _peer_model(bench: Bench, corpus: str, script: str, *arguments: str) -> Path | None:

@@ -81,6 +81,8 @@ def tree_models(bench: Bench, corpus: str, method: str) -> list[Path]:
 
 
 def tree_environments(bench: Bench) -> list[dict[str, str]]:
+    """The variables under which a command is this tree's, and the release's."""
+
     def unpack(folder: Path) -> None:
         folder.mkdir()
         archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=Path(__file__).parents[1])

@@ -1,11 +1,14 @@
 """The object that every suite is given."""
 
 import csv
+import json
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness.generator import SCRIPTS, Splicer, generate
 from benchmarks.harness.report import Report
@@ -30,6 +33,11 @@ class Bench:
     peers: bool = True
     report: Report = field(default_factory=Report)
     _peer_timings: dict[tuple[object, ...], Timing] = field(default_factory=dict)
+
+    @property
+    def tenth(self) -> int:
+        """The MB of a medium input."""
+        return max(1, self.size // 10)
 
     def corpus(self, name: str, part: str = "train") -> Path:
         """A real corpus: `label<TAB>text` lines, a table, or JSON Lines with several labels."""
@@ -76,6 +84,20 @@ class Bench:
             aside.replace(path)
         return path
 
+    def kept(self, name: str, **results: object) -> dict[str, Any]:
+        """Results by key, which later runs at this size see too, so that a chart can join those of several."""
+        path = self.cache / f"{name}-{self.size}MB.json"
+        known = (json.loads(path.read_bytes()) if path.exists() else {}) | results
+        self.cache.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(known, indent=1))
+        return known
+
+    def main_race(self, job: str, ours: Timing, peer: Timing | None, target: float) -> None:
+        """A race that the `chart` suite also draws."""
+        self.report.race(job, ours, peer, target)
+        if peer:
+            self.kept("races", **{f"{peer.name}: {job}": (peer.name, job, peer.seconds / ours.seconds)})
+
     def time(
         self,
         name: str,
@@ -85,12 +107,11 @@ class Bench:
         environment: Mapping[str, str] | None = None,
         limit: float = 0,
     ) -> Timing:
-        """The fastest of a few runs of any command."""
-        timings: list[Timing] = []
-        for _ in range(repeats or self.repeats):
-            timings.append(time_process(name, command, environment or {}, limit))
-            if timings[-1].seconds > LONG_SECONDS and not timings[-1].compiled:  # a user compiles once
-                break
+        """The fastest of a few runs of any command. A run that compiled is made again: a user compiles once."""
+        run = partial(time_process, name, command, environment or {}, limit)
+        timings = [run() if (first := run()).compiled else first]
+        while len(timings) < (repeats or self.repeats) and timings[-1].seconds <= LONG_SECONDS:
+            timings.append(run())
         return min(timings, key=lambda timing: timing.seconds)
 
     def ours(

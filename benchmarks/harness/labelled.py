@@ -7,7 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from benchmarks.peers.records import batches
+from benchmarks.peers.records import columns
+
+SPACES = str.maketrans("\t\r\n", "   ")
 
 
 class Labelled(NamedTuple):
@@ -21,8 +23,14 @@ class Labelled(NamedTuple):
             with Path(path).open(encoding="utf-8", newline="") as file:
                 rows = [(row.pop("label"), " ".join(row.values())) for row in csv.DictReader(file)]
             return cls([text for _, text in rows], [label for label, _ in rows])
-        parts = list(batches(str(path)))
-        return cls([text for _, texts in parts for text in texts], [label for labels, _ in parts for label in labels])
+        labels, texts = columns(str(path))
+        return cls(texts, labels)
+
+    def write(self, path: Path) -> Path:
+        """As `label<TAB>text` lines."""
+        texts = (text.translate(SPACES) for text in self.texts)
+        path.write_bytes("".join(map("{}\t{}\n".format, self.labels, texts)).encode())
+        return path
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)([self.texts[row] for row in rows], [self.labels[row] for row in rows])

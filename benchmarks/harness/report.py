@@ -1,5 +1,7 @@
 """Results as Markdown tables."""
 
+import itertools
+import sys
 from collections.abc import Iterable, Sequence
 
 from benchmarks.harness.timing import Timing
@@ -20,8 +22,9 @@ class Report:
         row = [job, *_cost(ours)]
         if peer is not None:
             ratio = peer.seconds / ours.seconds
-            row += [peer.name, *_cost(peer), f"{ratio:.2f}x", _verdict(ratio, target, None, "x")]
-        self._races.append(row + [""] * (len(RACE_HEADER) - len(row)))
+            shown = f"{'over ' * peer.stopped}{ratio:.2f}x"
+            row += [peer.name, *_cost(peer), shown, _verdict(ratio, target, None, "x")]
+        self._races.append(echo(row + [""] * (len(RACE_HEADER) - len(row))))
 
     def figure(
         self,
@@ -34,13 +37,12 @@ class Report:
     ) -> None:
         """Any other measurement, with its bound if it has one."""
         shown = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2f}"
-        self._figures.append([name, shown + unit, _verdict(value, at_least, at_most, unit)])
+        self._figures.append(echo([name, shown + unit, _verdict(value, at_least, at_most, unit)]))
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """Print a table of the suite's own design at once. Floats get two decimals."""
-        for row in (header, ["---", *["--:"] * (len(header) - 1)], *rows):
-            cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
-            print("|", " | ".join(cells), "|")
+        """Print a table of the suite's own design, each row as it comes. Floats get two decimals."""
+        for row in itertools.chain([header, ["---", *["--:"] * (len(header) - 1)]], rows):
+            print(_line(row), flush=True)
         print(flush=True)
 
     def flush(self) -> None:
@@ -48,6 +50,16 @@ class Report:
             if rows:
                 self.table(header, rows)
             rows.clear()
+
+
+def echo(row: list[str]) -> list[str]:
+    """Show a row whose table will be printed later."""
+    print(_line(row), file=sys.stderr)
+    return row
+
+
+def _line(row: Sequence[object]) -> str:
+    return f"| {' | '.join(f'{cell:.2f}' if isinstance(cell, float) else str(cell) for cell in row)} |"
 
 
 def _cost(timing: Timing) -> list[str]:

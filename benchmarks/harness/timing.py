@@ -37,7 +37,7 @@ def time_process(name: str, command: Sequence[object], environment: Mapping[str,
             check=False,
         )
         if result.returncode:
-            raise SystemExit(f"{shlex.join(words)} failed:\n{result.stderr}")
+            raise RuntimeError(f"{shlex.join(words)} failed:\n{result.stderr}")
         seconds, cpu_seconds, peak = map(float, report.read_text().split())
     print(f"{seconds:8.2f} s {cpu_seconds:8.2f} s of CPU  {shlex.join(words[1:])[:200]}", file=sys.stderr)
     return Timing(

@@ -1,6 +1,6 @@
 """fastText on rjieba's words, with the settings that make it accurate on small corpora.
 
-Usage: fasttext_classifier train INPUT MODEL | predict MODEL INPUT OUTPUT | classify MODEL INPUT
+Usage: fasttext_classifier train INPUT MODEL [EPOCHS] | predict MODEL INPUT OUTPUT | classify MODEL INPUT
 """
 
 import os
@@ -16,14 +16,14 @@ from benchmarks.peers.records import batches
 from benchmarks.probes.latency import print_microseconds_a_text
 
 PREFIX = "__label__"
-SETTINGS = {"epoch": 25, "lr": 1.0, "wordNgrams": 2, "dim": 50}
+SETTINGS = {"lr": 1.0, "wordNgrams": 2, "dim": 50}
 
 
 def segment(text: str) -> str:
     return " ".join(rjieba.cut(text.lower()))
 
 
-def train(source: str, model: str) -> None:
+def train(source: str, model: str, epochs: str = "25") -> None:
     lines = [
         f"{PREFIX}{label} {segment(text)}\n"
         for labels, texts in batches(source)
@@ -33,7 +33,7 @@ def train(source: str, model: str) -> None:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         file.writelines(lines)
         file.flush()
-        trained = fasttext.train_supervised(file.name, thread=os.cpu_count(), verbose=0, **SETTINGS)
+        trained = fasttext.train_supervised(file.name, epoch=int(epochs), thread=os.cpu_count(), verbose=0, **SETTINGS)
     trained.save_model(model)
 
 

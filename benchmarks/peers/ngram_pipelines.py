@@ -1,60 +1,79 @@
-"""The peers whose accuracy comes with the corpora, on words and on the characters of scripts without spaces.
+"""Peers on tokens and pairs of tokens. Prints, by peer, the seconds to import and train, and the test accuracy.
 
-Usage: ngram_pipelines bigrams|trigrams|fasttext|plt INPUT
+Usage: ngram_pipelines sklearn|fasttext|plt TRAIN TEST, with files of harness/tokenised.py. No model is saved.
 """
 
+import json
 import os
-import random
-import re
 import sys
 import tempfile
-import unicodedata
-from functools import partial
+import time
+from collections.abc import Iterator, Sequence
 
-from benchmarks.peers.sklearn_cv import columns
+from benchmarks.peers.records import columns
 
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-TOKEN = re.compile(rf"[^\W{UNSPACED}]+|[^\s\x00]")
+Part = tuple[list[str], list[str]]
+Result = tuple[str, float, Sequence[object]]  # a peer's name, its seconds, and its labels for the test texts
 
-
-def tokens(text: str) -> list[str]:
-    return TOKEN.findall(unicodedata.normalize("NFKC", text).lower())
-
-
-def vectors(texts: list[str], longest: int):
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    reading = {"tokenizer": tokens, "token_pattern": None, "lowercase": False, "ngram_range": (1, longest)}
-    return TfidfVectorizer(sublinear_tf=True, min_df=2, **reading).fit_transform(texts)
+READING = {"tokenizer": str.split, "token_pattern": None, "lowercase": False, "ngram_range": (1, 2), "min_df": 2}
+MANY_TEXTS, MANY_CLASSES = 100_000, 1000  # from where fastText makes five epochs, and uses a tree of labels
 
 
-def svm(labels: list[str], texts: list[str], longest: int) -> None:
+def sklearn(train: Part, texts: list[str]) -> Iterator[Result]:
+    """The features are counted once, and that time is charged to both."""
+    started = time.perf_counter()
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
-    LinearSVC(C=0.5).fit(vectors(texts, longest), labels)
+    vectorizer = CountVectorizer(**READING)
+    counts, counting = vectorizer.fit_transform(train[1]), time.perf_counter() - started
+    unseen, svm = vectorizer.transform(texts), make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC(C=0.5))
+    for name, classifier in ("MultinomialNB", MultinomialNB()), ("LinearSVC", svm):
+        started = time.perf_counter()
+        classifier.fit(counts, train[0])
+        yield name, counting + time.perf_counter() - started, classifier.predict(unseen)
 
 
-def label_tree(labels: list[str], texts: list[str]) -> None:
-    from napkinxc.models import PLT
-
-    numbers = {label: number for number, label in enumerate(set(labels))}
-    with tempfile.TemporaryDirectory() as folder:
-        PLT(folder).fit(vectors(texts, 2).astype("float32"), [[numbers[label]] for label in labels])
-
-
-def fast_text(labels: list[str], texts: list[str]) -> None:
-    import fasttext
-
-    lines = [f"__label__{label} {' '.join(tokens(text))}\n" for label, text in zip(labels, texts, strict=True)]
-    random.Random(0).shuffle(lines)
+def fasttext(train: Part, texts: list[str]) -> Iterator[Result]:
+    settings = {"lr": 0.5, "wordNgrams": 2, "dim": 64, "epoch": 5 if len(train[0]) > MANY_TEXTS else 25}
+    settings["loss"] = "hs" if len(set(train[0])) > MANY_CLASSES else "softmax"
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(lines)
+        file.writelines(map("__label__{} {}\n".format, *train))
         file.flush()
-        settings = {"lr": 0.5, "wordNgrams": 2, "dim": 64, "epoch": 5, "loss": "hs"}
-        fasttext.train_supervised(file.name, thread=os.cpu_count(), verbose=0, **settings)
+        started = time.perf_counter()
+        from fasttext import train_supervised
+
+        model = train_supervised(file.name, thread=os.cpu_count(), verbose=0, **settings)
+        seconds = time.perf_counter() - started
+    yield "fastText", seconds, [best[0].removeprefix("__label__") for best in model.predict(texts)[0]]
+
+
+def plt(train: Part, texts: list[str]) -> Iterator[Result]:
+    """napkinXC's probabilistic label tree."""
+    started = time.perf_counter()
+    from napkinxc.models import PLT
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer = TfidfVectorizer(sublinear_tf=True, **READING)
+    with tempfile.TemporaryDirectory() as folder:
+        model = PLT(folder)
+        model.fit(vectorizer.fit_transform(train[1]).astype("float32"), [[int(label)] for label in train[0]])
+        seconds = time.perf_counter() - started
+        yield "napkinXC", seconds, [best[0] for best in model.predict(vectorizer.transform(texts).astype("float32"), 1)]
+
+
+def read(path: str) -> Part:
+    fields = [line.partition(" | ") for line in columns(path)[0]]
+    return [label for label, _, _ in fields], [text for _, _, text in fields]
 
 
 if __name__ == "__main__":
-    kind, source = sys.argv[1:]
-    svms = {"bigrams": partial(svm, longest=2), "trigrams": partial(svm, longest=3)}
-    {**svms, "fasttext": fast_text, "plt": label_tree}[kind](*columns(source))
+    kind, training, testing = sys.argv[1:]
+    labels, texts = read(testing)
+    results = {
+        name: (seconds, 100 * sum(str(a) == b for a, b in zip(given, labels, strict=True)) / len(labels))
+        for name, seconds, given in {"sklearn": sklearn, "fasttext": fasttext, "plt": plt}[kind](read(training), texts)
+    }
+    print(json.dumps(results))

@@ -14,5 +14,11 @@ def batches(path: str) -> Iterator[tuple[list[str], list[str]]]:
             yield [first for first, _, _ in fields], [text for _, _, text in fields]
 
 
+def columns(path: str) -> tuple[list[str], list[str]]:
+    """All the first fields, and all the texts."""
+    parts = list(batches(path))
+    return [first for firsts, _ in parts for first in firsts], [text for _, texts in parts for text in texts]
+
+
 def chunks(values: Sequence[object], size: int) -> Iterator[Sequence[object]]:
     return (values[first : first + size] for first in range(0, len(values), size))

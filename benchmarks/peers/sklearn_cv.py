@@ -13,15 +13,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.peers.records import batches
-
-
-def columns(source: str) -> tuple[list[str], list[str]]:
-    labels, texts = [], []
-    for batch_labels, batch_texts in batches(source):
-        labels += batch_labels
-        texts += batch_texts
-    return labels, texts
+from benchmarks.peers.records import columns
 
 
 def cut(text: str) -> list[str]:

@@ -14,10 +14,11 @@ import scipy.sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from benchmarks.peers.records import batches, chunks
+from benchmarks.peers.records import batches, chunks, columns
 
 ROWS_AT_ONCE = 20_000  # scores are dense
 COMPACT_BYTES = 4_900_000
+SUGGESTIONS = 100
 
 
 class Classifier:
@@ -57,6 +58,37 @@ class Classifier:
 
     def predict_proba(self, texts: list[str]) -> np.ndarray:
         return self.predictor.predict_proba(self.words.transform(texts))
+
+    def predict_log_proba(self, texts: list[str]) -> np.ndarray:
+        return self.predictor.predict_log_proba(self.words.transform(texts))
+
+    def predict_top(self, texts: list[str], k: int) -> np.ndarray:
+        return np.argpartition(-self.predict_proba(texts), k - 1, axis=1)[:, :k]
+
+    def known_share(self, texts: list[str]) -> np.ndarray:
+        vectors = self.words.transform(texts)
+        return vectors @ self.bayes.feature_count_.any(axis=0) / np.maximum(vectors.sum(axis=1).A1, 1)
+
+    def score(self, texts: list[str], labels: list[str]) -> float:
+        return np.mean(self.predict(texts) == labels)
+
+    def explain(self, text: str) -> np.ndarray:
+        vector = self.words.transform([text])
+        rival, best = self.bayes.predict_joint_log_proba(vector)[0].argsort()[-2:]
+        weights = self.bayes.feature_log_prob_[:, vector.indices]
+        return np.sort(vector.data * (weights[best] - weights[rival]))
+
+    def inspect(self) -> np.ndarray:
+        weights = self.bayes.feature_log_prob_
+        return np.argpartition(weights.mean(axis=0) - weights, 10, axis=1)[:, :10]
+
+    def merge(self, other: "Classifier") -> "Classifier":
+        """In place."""
+        self.bayes.feature_count_ += other.bayes.feature_count_
+        self.bayes.class_count_ += other.bayes.class_count_
+        self.bayes._update_feature_log_prob(self.bayes.alpha)
+        self.bayes._update_class_log_prior()
+        return self
 
     def classify(self, text: str) -> float:
         return self.predict_proba([text]).max()
@@ -134,25 +166,37 @@ def update(language: str, model: str, source: str, output: str) -> None:
 
 
 def merge(language: str, model: str, other: str, output: str) -> None:
-    classifier, second = Classifier.load(model), Classifier.load(other).bayes
-    classifier.bayes.feature_count_ += second.feature_count_
-    classifier.bayes.class_count_ += second.class_count_
-    classifier.bayes._update_feature_log_prob(classifier.bayes.alpha)
-    classifier.bayes._update_class_log_prior()
-    classifier.save(output, updatable=True)
+    Classifier.load(model).merge(Classifier.load(other)).save(output, updatable=True)
+
+
+def compare(language: str, old: str, new: str, source: str) -> None:
+    """Each text is vectorised once for both models."""
+    from scipy.stats import binomtest
+
+    classifiers = Classifier.load(old), Classifier.load(new)
+    vectors, labels = _vectors(classifiers[0], source)
+    before, after = (
+        np.concatenate([each.predictor.predict(vectors[rows]) for rows in chunks(range(len(labels)), ROWS_AT_ONCE)])
+        == labels
+        for each in classifiers
+    )
+    print(before.mean(), after.mean(), binomtest(int(np.sum(after > before)), max(1, int(np.sum(after != before)))))
+
+
+def suggest(language: str, model: str, source: str, output: str) -> None:
+    """The texts with the least margin between their two likeliest labels."""
+    classifier, texts = Classifier.load(model), columns(source)[1]
+    best = (np.partition(classifier.predict_proba(part), -2)[:, -2:] for part in chunks(texts, ROWS_AT_ONCE))
+    margins = np.concatenate([np.diff(pair)[:, 0] for pair in best])
+    Path(output).write_text("".join(f"{texts[row]}\n" for row in margins.argsort()[:SUGGESTIONS]), "utf-8")
 
 
 def explain(language: str, model: str, text: str) -> None:
-    classifier = Classifier.load(model)
-    vector = classifier.words.transform([text])
-    rival, best = classifier.bayes.predict_joint_log_proba(vector)[0].argsort()[-2:]
-    weights = classifier.bayes.feature_log_prob_[:, vector.indices]
-    print(np.sort(vector.data * (weights[best] - weights[rival])))
+    print(Classifier.load(model).explain(text))
 
 
 def inspect(language: str, model: str) -> None:
-    weights = Classifier.load(model).bayes.feature_log_prob_
-    print(np.argpartition(weights.mean(axis=0) - weights, 10, axis=1)[:, :10])
+    print(Classifier.load(model).inspect())
 
 
 def compact(language: str, model: str, output: str) -> None:

@@ -19,7 +19,7 @@ from bayesmill.server.metrics import Metrics
 from bayesmill.server.options import ServeOptions
 from bayesmill.server.running import listen, run_workers
 from bayesmill.server.snapshots import Snapshot
-from benchmarks.peers.sklearn_cv import columns
+from benchmarks.peers.records import columns
 
 
 class Pipeline:

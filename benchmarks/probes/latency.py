@@ -6,14 +6,15 @@ from collections.abc import Callable
 
 from benchmarks.peers.records import batches
 
-ROUNDS = 5
+ROUNDS, ENOUGH_SECONDS = 5, 3
 
 
 def print_microseconds_a_text(classify: Callable[[str], object], source: str) -> None:
     """The mean over different texts, so that the model is not all in the processor's cache."""
     _, texts = next(batches(source))
+    classify(texts[0])
     rounds = []
-    for _ in range(ROUNDS):
+    while len(rounds) < ROUNDS and sum(rounds) < ENOUGH_SECONDS:
         started = time.perf_counter()
         for text in texts:
             classify(text)

@@ -1,11 +1,13 @@
 """The benchmarks' own machinery: if it misleads, so does every published figure."""
 
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.harness import Bench, Timing
+from benchmarks.harness import Bench, Timing, charts
 from benchmarks.harness.generator import SCRIPTS, Splicer, generate
+from benchmarks.harness.tokenised import tokenised
 
 
 @pytest.fixture
@@ -53,7 +55,7 @@ def test_peak_memory_is_the_commands_own(tmp_path):
 
 
 def test_a_failed_command_is_never_a_timing(tmp_path):
-    with pytest.raises(SystemExit, match="ZeroDivisionError"):
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         Bench(tmp_path, tmp_path, tmp_path).time("broken", [sys.executable, "-c", "1 / 0"])
 
 
@@ -69,6 +71,32 @@ def test_a_command_is_stopped_at_its_limit(tmp_path):
     bench = Bench(tmp_path, tmp_path, tmp_path, repeats=1)
     assert bench.time("slow", [sys.executable, "-c", "import time; time.sleep(600)"], limit=0.1).stopped
     assert not bench.time("quick", [sys.executable, "-c", ""], limit=600).stopped
+
+
+def test_a_run_that_compiled_is_not_the_timing(tmp_path):
+    script = f"import os, sys; os.path.exists(p := {str(tmp_path / 'cached')!r}) or sys.stderr.write('Compiling')"
+    timing = Bench(tmp_path, tmp_path, tmp_path, repeats=1).time(
+        "", [sys.executable, "-c", f"{script}; os.makedirs(p, exist_ok=True)"]
+    )
+    assert not timing.compiled
+
+
+def test_tokenised_text_holds_nothing_that_vowpal_wabbit_reserves(source, tmp_path):
+    (test := tmp_path / "test.tsv").write_text("dog\tA|b:2 央行\nfox\t\n", "utf-8")
+    lines = tokenised(Bench(tmp_path, tmp_path / "cache", tmp_path), test, source).read_text("utf-8").splitlines()
+    assert sorted(lines) == ["2 | a ｜ b ： 2 央 行", "3 | "]
+
+
+def test_the_charts_are_to_scale():
+    def attributes(svg, tag, name):
+        return [float(element.get(name)) for element in ElementTree.fromstring(svg).iterfind(f"{{*}}{tag}")]
+
+    _, short, long = attributes(charts.bars("<&>", {"peer": [("a", 2), ("b", 8)]}, []), "rect", "width")
+    assert long == pytest.approx(4 * short, abs=3)
+    svg = charts.scatter("", [charts.Point("", 10**step, 70 + 5 * step, False) for step in range(3)], [])
+    for name, sign in ("cx", 1), ("cy", -1):
+        first, second, third = attributes(svg, "circle", name)
+        assert sign * (second - first) == pytest.approx(abs(third - second), abs=2)
 
 
 def test_the_peer_learns_from_class_means_what_it_would_from_documents(source):
