@@ -182,3 +182,35 @@ def test_a_model_remembers_positions_and_says_that_it_uses_them(bayesmill):
     printed = bayesmill("predict m a.tsv")
     assert [line.split("\t")[1] for line in printed.out.splitlines()] == TICKETS.team.tolist()
     assert "'column 3 of 3', as in training" in printed.err
+
+
+@pytest.mark.parametrize("option", ["", "--labels fold"])
+def test_split_of_json_lines_keeps_every_key_and_chooses_as_for_other_formats(bayesmill, option):
+    rows = [{"label": "abB"[at % (3 if option else 2)], "text": f"word{at}"} for at in range(400)]
+    rows[-1]["late"] = [1.5, {"deep": None}]
+    lines = [json.dumps(row) for row in rows]
+    Path("a.jsonl").write_text("\r\n\r\n".join([*lines[:9], '{"text": "no label"}', *lines[9:]]))
+    for suffix in "jsonl", "csv":
+        bayesmill(f"split a.jsonl --train train.{suffix} --test test.{suffix} --skip-bad-rows {option}")
+    written = []
+    for side in "train", "test":
+        own = list(map(json.loads, Path(f"{side}.jsonl").read_text().splitlines()))
+        assert [[row["label"], row["text"]] for row in own] == pd.read_csv(f"{side}.csv").to_numpy()[:, :2].tolist()
+        written += own
+    assert len(written) == len(rows)
+    assert [row["late"] for row in written if row.get("late")] == [rows[-1]["late"]]
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "csv", "xlsx", "jsonl", "parquet"])
+def test_a_row_that_equals_the_header_is_counted_or_else_read(bayesmill, suffix):
+    frame = pd.DataFrame({"label": ["a", "b", "label", "label"], "text": ["one", "two", "text", "four"]})
+    {
+        "tsv": lambda path: frame.to_csv(path, sep="\t", index=False),
+        "csv": lambda path: frame.to_csv(path, index=False),
+        "xlsx": lambda path: frame.to_excel(path, index=False),
+        "jsonl": lambda path: frame.to_json(path, orient="records", lines=True),
+        "parquet": frame.to_parquet,
+    }[suffix](f"a.{suffix}")
+    said, has_header = bayesmill(f"train a.{suffix} -o model {QUICK}").err, suffix in ("tsv", "csv", "xlsx")
+    assert f"{4 - has_header} documents" in said
+    assert ("Skipped 1 row that repeated the header" in said) == has_header

@@ -12,6 +12,7 @@ ROWS = [
     {"title": "red apple", "body": "pie"},
     {"body": "red pie", "title": "apple"},
     {"title": None, "body": 7},
+    {"title": "apple", "body": 7.0},
     {"title": True, "body": 2.5},
 ]
 

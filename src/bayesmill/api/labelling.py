@@ -12,8 +12,7 @@ from bayesmill.api.sources import Data, is_path, model_of, model_paths
 from bayesmill.api.training import local_threads
 from bayesmill.api.validation import Validation
 from bayesmill.corpus import ReadOptions, open_writer, protect_inputs
-from bayesmill.corpus.readers.layout.headers import SUGGESTED_LABEL
-from bayesmill.corpus.records.batch import Cells, Coded, Strings
+from bayesmill.corpus.records.batch import SUGGESTED_LABEL, Cells, Coded, Strings
 from bayesmill.corpus.records.lists import Lists
 from bayesmill.engines.local import LocalEngine
 from bayesmill.engines.options import EngineOptions

@@ -9,10 +9,10 @@ import numpy as np
 
 from bayesmill.corpus import Column, open_writer, protect_inputs
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
+from bayesmill.corpus.records.batch import SUGGESTED_LABEL, Batch, Coded, Strings, positions, take_table
 from bayesmill.corpus.records.lists import Lists
-from bayesmill.corpus.writers.output import KNOWN_SHARE, SUGGESTED_LABEL
-from bayesmill.corpus.writers.slices import in_slices, take_rows
+from bayesmill.corpus.writers.output import KNOWN_SHARE
+from bayesmill.corpus.writers.slices import in_slices
 from bayesmill.engines.base import Columns
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
@@ -87,7 +87,7 @@ class Predict:
         kept = None
         if self.keep:
             kept = np.unique(given.rows[np.isin(given.codes, self.keep)])
-            columns, totals["kept"] = take_rows(columns, kept), len(kept)
+            columns, totals["kept"] = take_table(columns, kept), len(kept)
         return Columns(columns, {name: int(total) for name, total in totals.items()}, kept)
 
     def _lists(self, batch: Batch) -> _Answers:

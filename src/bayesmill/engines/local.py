@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from bayesmill.corpus import Corpus, open_writer
 from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.skipped import SkippedRows
 from bayesmill.corpus.writers.slices import in_slices
 from bayesmill.counts import CountPlan, Counts, count_batches
 from bayesmill.engines.base import MapTask, S, totals_of
-from bayesmill.progress import note, progress
+from bayesmill.progress import progress
 from bayesmill.threads import core_count, in_order
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class LocalEngine:
         self, corpus: Corpus, doing: str, *, light: bool = False, shown: bool = True
     ) -> Iterator[Iterator[Iterable[Batch]]]:
         """The batches that hold records, in groups for a thread to take. `light` work leaves no results that wait."""
-        stopped, skipped, unfilled = threading.Event(), [], []
+        stopped, skipped = threading.Event(), []
 
         def tracked(batches: Iterable[Batch]) -> Iterator[Batch]:
             for batch in batches:
@@ -67,10 +68,8 @@ class LocalEngine:
                     break
                 if len(batch):
                     yield batch
-                if batch.skipped_rows:
-                    skipped.append(batch.skipped_rows)
-                if batch.unfilled_rows:
-                    unfilled.append(batch.unfilled_rows)
+                if batch.skipped:
+                    skipped.append(Counter(batch.skipped))
                 advance(batch.source_bytes)
 
         def groups() -> Iterator[Iterable[Batch]]:
@@ -86,18 +85,4 @@ class LocalEngine:
                 yield groups()
             finally:
                 stopped.set()
-        self._skipped.report(sum(skipped), sum(unfilled))
-
-
-class SkippedRows:
-    """Says how many there were once, though a command may pass over its input several times."""
-
-    def __init__(self) -> None:
-        self._last = 0, 0
-
-    def report(self, bad: int, unfilled: int) -> None:
-        if bad and bad != self._last[0]:
-            note(f"Skipped {bad:,} bad {'row' if bad == 1 else 'rows'}.")
-        if unfilled and unfilled != self._last[1]:
-            note(f"Passed over {unfilled:,} unfilled {'row' if unfilled == 1 else 'rows'} of a labelling sheet.")
-        self._last = bad, unfilled
+        self._skipped.report(sum(skipped, Counter()))

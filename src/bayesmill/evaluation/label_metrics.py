@@ -1,6 +1,5 @@
 """The figures that follow from true and predicted labels. Where scikit-learn defines one, ours is the same."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import positions
 from bayesmill.evaluation.sparse import SparseRows
+from bayesmill.intervals import wilson_interval
 from bayesmill.kernel import Array, Float64Array, Int64Array
 
 DENSE_LABELS = 2000  # with more, JSON lists the confusion matrix's cells: its rows would be millions of zeros
-_Z = 1.959963984540054  # 95% of a normal distribution lies this close to its mean
 
 
 class Scores(NamedTuple):
@@ -32,12 +31,6 @@ class Confused(NamedTuple):
 def score_table(right: Array, given: Array, support: Array) -> Float64Array:
     """Precision, recall and F1."""
     return np.asarray(np.array([right, right, 2 * right]) / np.maximum([given, support, given + support], 1))
-
-
-def wilson_interval(p: float, n: int) -> tuple[float, float]:
-    """The 95% interval of a share `p` of `n` documents. It stays sound for few of them, and for shares near 1."""
-    centre, reach = n * p + _Z**2 / 2, _Z * math.sqrt(n * p * (1 - p) + _Z**2 / 4)
-    return max((centre - reach) / (n + _Z**2), 0.0), min((centre + reach) / (n + _Z**2), 1.0)
 
 
 class LabelMetrics:

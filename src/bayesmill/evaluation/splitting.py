@@ -11,6 +11,7 @@ import numpy as np
 
 from bayesmill.corpus import Corpus, Writer
 from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.strings import as_lines
 from bayesmill.corpus.writers.rows import RowLayout
 from bayesmill.engines.local import LocalEngine
 from bayesmill.errors import BayesmillError
@@ -49,9 +50,10 @@ def split_corpus(
     separator: str | None = None,
 ) -> Split:
     """The `separator` is for the labels of a text, where its row is not copied."""
+    to_json = training.is_json_lines and testing.is_json_lines
     with tempfile.SpooledTemporaryFile(_HASHES_IN_MEMORY) as spool:  # hashing again would cost more than all the rest
         sample, census, headers = None, Census(), dict[tuple[str, ...], None]()
-        for part in engine.results(corpus, lambda batch: _Survey.of(rules.relabel(batch), seed), "Reading"):
+        for part in engine.results(corpus, lambda batch: _Survey.of(rules.relabel(batch), seed, to_json), "Reading"):
             spool.write(part.hashes.data)
             sample = part.sample if sample is None else sample + part.sample
             census += part.census
@@ -75,12 +77,13 @@ def split_corpus(
                 kept[~is_test] = sampler.keep(batch.labels_of(~is_test))
             parts = (Census.of(batch.labels_of(rows)) for rows in (kept, is_test, ~is_test & ~kept))
             written = Split._make(map(operator.add, written, parts))
+            if batch.json and to_json and layout.keeps_rows and batch is read:
+                for writer, rows in (training, kept), (testing, is_test):
+                    writer.file.write(as_lines(batch.json.lines.take(rows)).data.data)
+                continue
             table = layout.table(batch, is_renamed=batch is not read)
             for writer, rows in (training, kept), (testing, is_test):
-                if rows.any():  # an empty column would not tell Parquet its type
-                    layout.write(writer, table, np.flatnonzero(rows))
-        for writer in training, testing:
-            layout.write(writer, table, np.arange(0))  # the header, for a side with no rows
+                layout.write(writer, table, np.flatnonzero(rows))
         return written
 
 
@@ -93,9 +96,9 @@ class _Survey(NamedTuple):
     header: tuple[str, ...]
 
     @classmethod
-    def of(cls, batch: Batch, seed: int) -> "_Survey":
+    def of(cls, batch: Batch, seed: int, to_json: bool) -> "_Survey":
         hashes, labels = text_hashes(batch.texts), batch.labels_of()
-        header = tuple(batch.table()) if batch.table else ()
+        header = batch.json.keys if batch.json and to_json else tuple(batch.table()) if batch.table else ()
         return cls(hashes, PrioritySample.of(labels, hashes, seed), Census.of(labels), header)
 
 

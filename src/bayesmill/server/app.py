@@ -77,18 +77,20 @@ def create_app(
         snapshot = served.snapshot
         return {**answers.explain(snapshot.model, request), "version": snapshot.version}
 
+    def health(snapshot: Snapshot) -> Health:
+        return {"status": "stale" if served.is_stale() else "ok", "version": snapshot.version}
+
     @app.get("/healthz")
     async def healthz() -> Health:
         """Answers once a model is loaded."""
-        return {"status": "stale" if served.is_stale() else "ok", "version": served.snapshot.version}
+        return health(served.snapshot)
 
     @app.get("/model", dependencies=secured)
     async def model() -> ServedModel:
         """The model that is being served."""
         snapshot = served.snapshot
         return {
-            "status": "stale" if served.is_stale() else "ok",
-            "version": snapshot.version,
+            **health(snapshot),
             "name": served.name,
             "modified": datetime.fromtimestamp(snapshot.modified, UTC),
             "label_count": len(snapshot.model.labels),

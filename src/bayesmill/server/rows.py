@@ -1,12 +1,12 @@
 """From a request's named columns to its texts."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from starlette.exceptions import HTTPException
 
 from bayesmill.corpus.readers.layout.headers import find_name
+from bayesmill.corpus.records.cells import as_text
 from bayesmill.model.schema import Schema
 
 
@@ -28,7 +28,7 @@ def _cell(row: Mapping[str, Any], name: str, number: int) -> str:
         )
     if isinstance(value, list | dict):
         raise HTTPException(422, f"the column {name!r} of row {number} is not a text, a number or null")
-    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    text = as_text(value)
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pandas
@@ -185,12 +186,11 @@ def code_in_message(read, *paths):
     return re.search("`(.*)`", str(stop.value))[1]
 
 
-@pytest.mark.linux
 def test_labels_in_a_file_of_their_own_are_joined_as_the_message_says(save, read, tmp_path):
     files = save("my data/sentences.txt", lines("{1}\n")), save("my data/y.txt", lines("{}\n"))
     command = code_in_message(read, *files)
     assert command == code_in_message(read, tmp_path / "my data")
-    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", command], cwd=tmp_path, check=True)
     assert read(tmp_path / "both.tsv") == ROWS
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 from bayesmill import Classifier
-from bayesmill.methods.auto.estimate import wilson_interval
+from bayesmill.intervals import wilson_interval
 
 
 def estimate(texts, labels):

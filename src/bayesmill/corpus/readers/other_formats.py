@@ -1,7 +1,6 @@
 """Inputs that we do not read, recognised so that the message can say what they are and how to convert them."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -53,8 +52,9 @@ def refuse_parallel_files(starts: Mapping[str, bytes]) -> None:
     texts = [path for path, some in lines.items() if path not in labels and some and b"\t" not in some[0]]
     if labels and texts:
         raise BayesmillError(
-            f"{labels[0]} seems to hold the labels of the lines of another file: "
-            f"join the two, as with `paste {shlex.join([labels[0], texts[0]])} > both.tsv`, and read that"
+            f"{labels[0]} seems to hold the labels of the lines of another file: read both.tsv after joining the two "
+            "in Python, as with `open('both.tsv', 'wb').writelines(label.strip() + b'\\t' + text for label, text in "
+            f"zip(open({labels[0]!r}, 'rb'), open({texts[0]!r}, 'rb'), strict=True))`"
         )
 
 

@@ -13,12 +13,14 @@ from bayesmill.corpus.readers.layout.columns import Columns
 from bayesmill.corpus.readers.layout.samples import clean
 from bayesmill.corpus.readers.source import TOO_LONG, Source
 from bayesmill.corpus.readers.streams import BadLine
-from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Cells, Coded, Strings, take_cells
+from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch, Cells, Coded, JsonText, Strings, take_table
 from bayesmill.corpus.records.scanner import is_blank
+from bayesmill.corpus.records.skipped import BAD_ROWS, REPEATED_HEADERS, UNFILLED_ROWS
 from bayesmill.corpus.records.strings import coded, join, numerals, repeated
 from bayesmill.kernel import BoolArray, Int64Array
 
 _FORMATS_WITH_LISTS = ("json", "jsonl", "parquet", "orc")
+_FORMATS_WITH_HEADERS = ("tsv", "csv", "excel")
 _FORMATS_WITHOUT_COLUMNS = ("lines", "fasttext", "sequencefile")
 
 
@@ -33,6 +35,7 @@ class Rows:
     malformed: int = 0
     first_malformed: BadLine | None = None
     label_lists: Items | None = None  # in place of its field, where the label column is stored as lists
+    json_lines: Strings | None = None
 
 
 def to_batch(
@@ -47,7 +50,7 @@ def to_batch(
     def table(kept: BoolArray | None = None) -> dict[str, Cells]:
         own = rows.table() if rows.table else {}
         own |= {key: repeated(value, count) for key, value in partitions.items() if source.label or key not in own}
-        return own if kept is None else {name: take_cells(cells, np.flatnonzero(kept)) for name, cells in own.items()}
+        return own if kept is None else take_table(own, np.flatnonzero(kept))
 
     texts = field(columns.text[0]) if len(columns.text) == 1 else join([field(at) for at in columns.text], b" ")
     if (too_long := texts.ends - texts.starts > RECORD_LIMIT).any():
@@ -59,7 +62,8 @@ def to_batch(
         _refuse([rows.first_malformed], source)
         has_more = columns.width + len(partitions) > 1 + (columns.id is not None)  # than an id and a text
         is_table = rows.table and (columns.names or rows.format == "excel" or (source.whole_rows and has_more))
-        batch = Batch(texts, ids=ids, skipped_rows=rows.malformed, table=table if is_table else None)
+        skipped = {BAD_ROWS: rows.malformed} if rows.malformed else {}
+        batch = Batch(texts, ids=ids, skipped=skipped, table=table if is_table else None)
     else:
         unfilled = _unfilled(rows.label_lists or Items(field(columns.label))) if columns.is_sheet else None
         found = _row_labels(field, rows, columns, source)
@@ -67,8 +71,10 @@ def to_batch(
         if kept is not None:
             texts, ids = texts.take(kept), None if ids is None else ids.take(kept)
         is_table = source.whole_rows and rows.table and (columns.names or columns.width > 2)
-        batch = Batch(texts, labels, ids, skipped_rows=skipped, table=(lambda: table(kept)) if is_table else None)
-        batch = batch if unfilled is None else replace(batch, unfilled_rows=int(unfilled.sum()))
+        batch = Batch(texts, labels, ids, skipped=skipped, table=(lambda: table(kept)) if is_table else None)
+        if is_table and rows.json_lines is not None and not partitions:
+            lines = rows.json_lines if kept is None else rows.json_lines.take(kept)
+            batch = replace(batch, json=JsonText(columns.names or (), lines))
     if source.observer and len(batch):
         names = None if batch.labels is None else batch.labels.names
         source.observer.observe(source.name, _description(rows.format, columns, source), names)
@@ -95,13 +101,13 @@ def _unfilled(items: Items) -> BoolArray:
 
 def _labels(
     found: RowLabels, unfilled: BoolArray | None, texts: Strings, rows: Rows, columns: Columns, source: Source
-) -> tuple[Coded, BoolArray | None, int]:
-    """The labels of the rows that are kept, which those are (None for all), and how many rows were bad."""
+) -> tuple[Coded, BoolArray | None, dict[str, int]]:
+    """The labels of the rows that are kept, which those are (None for all), and how many were skipped."""
     labels, bad, problem = found
     header = dict(enumerate(columns.names or ())).get(columns.label or 0)
     headers = _repeated_headers(rows, columns) if header and (bad is not None or header in labels.names) else []
     if not (rows.malformed or source.label or headers) and bad is None and unfilled is None:
-        return labels, None, 0  # as nearly always, no row needs another look
+        return labels, None, {}  # as nearly always, no row needs another look
     bad = np.zeros(labels.size, np.bool_) if bad is None else bad
     if unfilled is not None and (bad & unfilled).any():
         bad &= ~unfilled
@@ -111,15 +117,17 @@ def _labels(
     _refuse([rows.first_malformed, BadLine(rows.lines[bad.argmax()], str(problem)) if bad.any() else None], source)
     kept = ~bad & ~is_blank(texts) if source.label else ~bad
     kept[headers] = False
+    skipped = {BAD_ROWS: rows.malformed + int(bad.sum()), REPEATED_HEADERS: len(headers)}
     if unfilled is not None:
         kept &= ~unfilled
-    return _compact(labels.take(kept)), kept, rows.malformed + int(bad.sum())
+        skipped[UNFILLED_ROWS] = int(unfilled.sum())
+    return _compact(labels.take(kept)), kept, {kind: count for kind, count in skipped.items() if count}
 
 
 def _repeated_headers(rows: Rows, columns: Columns) -> list[int]:
     """Files that were joined with `cat` have their header more than once."""
     names = columns.names or ()
-    if rows.label_lists or columns.label is None:
+    if rows.format not in _FORMATS_WITH_HEADERS or columns.label is None:
         return []
     cells = coded(rows.fields[columns.label])
     suspects = np.flatnonzero(np.array([clean(cell) == names[columns.label] for cell in cells.names])[cells.codes])

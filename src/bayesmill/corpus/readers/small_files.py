@@ -21,6 +21,7 @@ from bayesmill.corpus.readers.streams import BadLine, ends_lines_with_cr, readin
 from bayesmill.corpus.readers.text.lines import parse_block
 from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records.batch import RECORD_LIMIT, Batch
+from bayesmill.corpus.records.skipped import BAD_ROWS
 
 _FIELD_END = re.compile(rb"[\t\x01,;:\r\n]")
 
@@ -88,4 +89,4 @@ def _parse_joined(files: Sequence[_File], layout: LineLayout) -> Batch | None:
     except BadLine:
         return None
     size = sum(len(file.content) for file in files)
-    return None if batch.skipped_rows else dataclasses.replace(batch, source_bytes=size)
+    return None if BAD_ROWS in batch.skipped else dataclasses.replace(batch, source_bytes=size)

@@ -2,8 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from bayesmill.kernel import Array, Float64Array, Int32Array, Int64Array, IntArray, UInt8Array
 
 RECORD_LIMIT = 128 << 20  # bytes
+SUGGESTED_LABEL = "suggested_label"  # the column that makes a table a labelling sheet
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,13 @@ class Selection(NamedTuple):
     among: int  # how many the batch had
 
 
+class JsonText(NamedTuple):
+    """Records as the lines of JSON that they were read from. Copying those is ten times as fast as a table."""
+
+    keys: tuple[str, ...]  # those of the file's first lines
+    lines: Strings
+
+
 @dataclass(frozen=True)
 class Batch:
     """A few megabytes of records."""
@@ -154,9 +162,9 @@ class Batch:
     weights: Float64Array | None = None  # how much each record counts in training
     vectors: Vectors | None = None  # used in place of the texts, which are then empty
     source_bytes: int = 0  # how much of its shard's size this batch stands for
-    skipped_rows: int = 0
-    unfilled_rows: int = 0  # of a labelling sheet, which were passed over
+    skipped: Mapping[str, int] = field(default_factory=dict)  # rows left out, by those of SKIPPED_KINDS that occur
     table: Callable[[], dict[str, Cells]] | None = None  # gives a table's own columns, to be written back
+    json: JsonText | None = None  # the same rows as `table`, for labelled JSON Lines
     folds: IntArray | None = None  # in cross-validation, each record's fold
     selection: Selection | None = None  # after a filter, whose records are written whole
 
@@ -175,7 +183,11 @@ def positions(names: Sequence[Hashable], among: Sequence[Hashable]) -> Int64Arra
     return np.array([position.get(name, -1) for name in names], np.int64)
 
 
-def take_cells(cells: Cells, rows: IntArray) -> Cells:
+def take_table(table: dict[str, Cells], rows: IntArray) -> dict[str, Cells]:
+    return {name: _take_cells(cells, rows) for name, cells in table.items()}
+
+
+def _take_cells(cells: Cells, rows: IntArray) -> Cells:
     if isinstance(cells, list):
         return [cells[row] for row in rows.tolist()]
     try:

@@ -9,7 +9,7 @@ from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Batch, Cells, Coded, Strings
+from bayesmill.corpus.records.batch import SUGGESTED_LABEL, Batch, Cells, Coded, Strings
 from bayesmill.corpus.records.cells import as_text
 from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import join, numerals
@@ -27,7 +27,7 @@ _TABLE_WRITERS = {
     ".parquet": "ParquetWriter",
     ".xlsx": "ExcelWriter",
 }
-KNOWN_SHARE, SUGGESTED_LABEL = "known_share", "suggested_label"  # columns that are written only with their names
+KNOWN_SHARE = "known_share"  # like SUGGESTED_LABEL, a column that is written only with its name
 _PREDICTED = re.compile(rf"(predicted_labels?|(predicted_)?(probabilit(y|ies)|{KNOWN_SHARE}|{SUGGESTED_LABEL}))(_\d+)?")
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".orc", ".zip")
 
@@ -37,6 +37,8 @@ class Writer:
 
     The records that a filter has selected are written whole: with their table's columns, or else with the text last.
     """
+
+    is_json_lines = False
 
     def __init__(self, file: BinaryIO, ids: bool = True, keep_tables: bool = False) -> None:
         self.file = file

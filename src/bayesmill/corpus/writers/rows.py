@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from bayesmill.corpus.readers.description import Description
-from bayesmill.corpus.records.batch import Batch, Cells
+from bayesmill.corpus.records.batch import Batch, Cells, take_table
 from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.writers.output import Writer, as_strings
-from bayesmill.corpus.writers.slices import take_rows
 from bayesmill.kernel import IntArray
+
+_ADDED = "label", "text"
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,17 @@ class RowLayout:
             return cls(
                 names, label, {label: [name for _, name in first.class_names]} if first and first.class_names else {}
             )
-        return cls(tuple(name for name in names if name.casefold() not in ("label", "text")), None)
+        return cls(tuple(name for name in names if name.casefold() not in _ADDED), None)
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether no column is added."""
+        return self.has_indicators or self.label_column is not None
 
     def table(self, batch: Batch, is_renamed: bool) -> dict[str, Cells]:
         own = batch.table() if batch.table else {}
-        table = {name: own[name] if name in own else [None] * len(batch) for name in self.names}
+        names = self.names + tuple(name for name in own if name.casefold() not in _ADDED)  # JSON may have more keys
+        table = {name: own[name] if name in own else [None] * len(batch) for name in names}
         if self.has_indicators:
             return table
         if self.label_column is None:
@@ -51,7 +58,7 @@ class RowLayout:
         return Lists.of_labels(labels, self.separator) if self.has_lists else as_strings(labels)
 
     def write(self, writer: Writer, table: dict[str, Cells], rows: IntArray) -> None:
-        taken = take_rows(table, rows)
+        taken = take_table(table, rows)
         if self.names:
             writer.write_table(taken, len(rows))
         else:

@@ -8,15 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Batch, Cells, Selection, take_cells
+from bayesmill.corpus.records.batch import Batch, Cells, Selection, take_table
 from bayesmill.kernel import IntArray
 from bayesmill.threads import slices
 
 T = TypeVar("T")
-
-
-def take_rows(table: dict[str, Cells], rows: IntArray) -> dict[str, Cells]:
-    return {name: take_cells(cells, rows) for name, cells in table.items()}
 
 
 def in_slices(task: Callable[[Batch], T], batch: Batch) -> Iterator[tuple[Batch, T]]:
@@ -47,5 +43,5 @@ def _taken(batch: Batch, table: Callable[[], dict[str, Cells]] | None, rows: Int
         batch,
         texts=batch.texts.take(rows),
         ids=None if batch.ids is None else batch.ids.take(rows),
-        table=None if table is None else lambda: take_rows(table(), rows),
+        table=None if table is None else lambda: take_table(table(), rows),
     )

@@ -38,6 +38,8 @@ class CsvWriter(Writer):
 
 
 class JsonLinesWriter(Writer):
+    is_json_lines = True
+
     def add(self, table: dict[str, Cells], rows: int) -> None:
         self.file.write("".join(f"{line}\n" for line in _objects(table)).encode(errors="replace"))
 

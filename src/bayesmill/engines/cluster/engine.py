@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from bayesmill.corpus import Corpus, open_writer, storage
 from bayesmill.corpus.records.batch import Batch
+from bayesmill.corpus.records.skipped import SKIPPED_KINDS, SkippedRows
 from bayesmill.corpus.storage.s3_settings import task_variables
 from bayesmill.counts import CountPlan, Counts
 from bayesmill.engines.base import TOTAL, MapTask, S
@@ -17,8 +18,6 @@ from bayesmill.engines.cluster.inputs import paths_of
 from bayesmill.engines.cluster.outputs import check_replaceable, is_one_file
 from bayesmill.engines.cluster.work import (
     COMPILED,
-    SKIPPED_ROWS,
-    UNFILLED_ROWS,
     Gathering,
     Job,
     Results,
@@ -27,7 +26,6 @@ from bayesmill.engines.cluster.work import (
     Writing,
 )
 from bayesmill.engines.folders import folder_aside, mark_complete
-from bayesmill.engines.local import SkippedRows
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
 
@@ -99,11 +97,11 @@ class ClusterEngine(ABC):
         for name, value in counters.items():
             if name.startswith(TOTAL):
                 self._totals[name.removeprefix(TOTAL)] = value
-            elif name not in (SKIPPED_ROWS, UNFILLED_ROWS):
+            elif name not in SKIPPED_KINDS:
                 note(f"  {name}: {value:,}")
         if counters.get(COMPILED):
             note(
                 "Tasks had to compile kernels. With --cluster-python, that is avoided only on this machine's "
                 "architecture, with this Python's versions of numba and llvmlite."
             )
-        self._skipped.report(counters.get(SKIPPED_ROWS, 0), counters.get(UNFILLED_ROWS, 0))
+        self._skipped.report(counters)

@@ -25,8 +25,8 @@ from bayesmill.engines.base import TOTAL, MapTask, totals_of
 T = TypeVar("T")
 Record = tuple[int, bytes]
 
-RECORDS, SKIPPED_ROWS, TASK_MILLISECONDS = "Records", "Skipped rows", "Milliseconds on records"
-COMPILED, OUTPUT_BYTES, UNFILLED_ROWS = "Kernels compiled", "Map output bytes", "Unfilled rows"
+RECORDS, TASK_MILLISECONDS = "Records", "Milliseconds on records"
+COMPILED, OUTPUT_BYTES = "Kernels compiled", "Map output bytes"
 
 
 def packed(value: Any) -> bytes:
@@ -73,8 +73,8 @@ def tallied(batches: Iterable[Batch], counters: MutableMapping[str, int]) -> Ite
     started = time.perf_counter()
     for batch in _read_ahead(iter(batches)):
         counters[RECORDS] += len(batch)
-        counters[SKIPPED_ROWS] += batch.skipped_rows
-        counters[UNFILLED_ROWS] += batch.unfilled_rows
+        for kind, count in batch.skipped.items():
+            counters[kind] += count
         if len(batch):
             yield batch
     counters[TASK_MILLISECONDS] += round(1000 * (time.perf_counter() - started))

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from bayesmill.corpus import Corpus, LineLayout, Shard, storage
+from bayesmill.corpus.records.skipped import SKIPPED_KINDS
 from bayesmill.engines.base import TOTAL
 from bayesmill.engines.cluster.engine import ClusterEngine
 from bayesmill.engines.cluster.inputs import grouped, reachable_shards, task_bytes
@@ -23,9 +24,7 @@ from bayesmill.engines.cluster.work import (
     COMPILED,
     OUTPUT_BYTES,
     RECORDS,
-    SKIPPED_ROWS,
     TASK_MILLISECONDS,
-    UNFILLED_ROWS,
     Job,
     Results,
 )
@@ -54,8 +53,7 @@ _SHOWN_COUNTERS = (
     "Peak Map Virtual memory (bytes)",
     "Peak Reduce Physical memory (bytes)",
     RECORDS,
-    SKIPPED_ROWS,
-    UNFILLED_ROWS,
+    *SKIPPED_KINDS,
     TASK_MILLISECONDS,
     COMPILED,
 )

@@ -10,11 +10,12 @@ from rich.cells import cell_len
 
 from bayesmill.evaluation.comparison import CrossValidation
 from bayesmill.evaluation.kinds import AnyEvaluation
-from bayesmill.evaluation.label_metrics import Confused, Scores, wilson_interval
+from bayesmill.evaluation.label_metrics import Confused, Scores
 from bayesmill.evaluation.metrics import Evaluation
 from bayesmill.evaluation.report.evidence import Evidence
 from bayesmill.evaluation.report.templates import render
 from bayesmill.evaluation.tally import Mistake
+from bayesmill.intervals import wilson_interval
 
 _SHOWN_CLASSES = 200  # with more, those with the most mistakes
 _FEW_CLASSES = 25  # with more, the full heat map needs scrolling, so a small one comes first

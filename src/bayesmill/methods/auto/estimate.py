@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesmill.counts import Counts
+from bayesmill.intervals import wilson_interval
 from bayesmill.kernel import Float64Array, FloatArray, Int64Array
 from bayesmill.methods.auto.bending import best_log_odds
 from bayesmill.methods.auto.candidates import log_multiplicities
 from bayesmill.methods.auto.documents import TuningSet
-from bayesmill.methods.auto.threshold import choose_threshold, wilson_bound
+from bayesmill.methods.auto.threshold import choose_threshold
 from bayesmill.methods.weights import Bend, bent
 
 LEAST_DOCUMENTS = 25  # held out; with fewer, the interval would be over 35 points wide
-_Z = 1.96  # for an interval of 95%
 _LEAST_JUDGED, _NEGLECT, _MOST_NAMED = 10, 0.1, 5
 
 
@@ -35,7 +35,7 @@ def estimate(counts: Counts, answers: Answers, prior: Float64Array) -> dict[str,
     accuracy, classes = float(np.average(right, weights=weights)), len(counts.labels)
     findings: dict[str, Any] = {
         "estimated_accuracy": accuracy,
-        "estimated_interval": wilson_interval(accuracy, weights.sum() ** 2 / np.square(weights).sum()),
+        "estimated_interval": list(wilson_interval(accuracy, weights.sum() ** 2 / np.square(weights).sum())),
     }
     true, given = (np.bincount(own, weights, classes) for own in (labels, predicted))
     is_neglected = (np.bincount(labels, minlength=classes) >= _LEAST_JUDGED) & (given < _NEGLECT * true)
@@ -80,7 +80,3 @@ def held_out_answers(
 
 def _follows_data(counts: Counts, prior: Float64Array) -> bool:
     return np.allclose(np.exp(prior), counts.class_weight / counts.class_weight.sum())
-
-
-def wilson_interval(share: float, count: float) -> list[float]:
-    return [float(wilson_bound(share, count, errors)) for errors in (-_Z, _Z)]

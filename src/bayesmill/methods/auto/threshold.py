@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesmill.intervals import wilson_bound
 from bayesmill.kernel import BoolArray, Float64Array
 
 MARGIN = 2.5  # standard errors: the held-out texts vary by chance, and so do those on which the promise is checked
@@ -28,10 +29,3 @@ def choose_threshold(
         "estimated_coverage": float(answered[last] / answered[-1]),
         "estimated_precision": float(shares[last]),
     }
-
-
-def wilson_bound(share: Any, count: Any, errors: float) -> Any:
-    """Wilson's bound, so many standard errors above a share of `count` texts; or below, if that is negative."""
-    spread = errors**2 / count
-    radius = np.sqrt(spread * (share * (1 - share) + spread / 4))
-    return np.clip((share + spread / 2 + np.copysign(radius, errors)) / (1 + spread), 0, 1)

@@ -20,6 +20,7 @@ from bayesmill.corpus.readers.text.fasttext import FastText
 from bayesmill.corpus.readers.text.lines import LineRange
 from bayesmill.corpus.readers.text.quoted import Quoted
 from bayesmill.corpus.records import scanner
+from bayesmill.corpus.records.skipped import BAD_ROWS
 from bayesmill.errors import BayesmillError
 from tests.corpus.samples import any_bytes, bytes_of, lines_of, texts
 
@@ -70,7 +71,7 @@ def test_any_shard_boundary_gives_the_right_records_or_the_first_bad_line(path, 
     else:
         batches = [batch for shard in shards for batch in shard.batches()]
         assert records_of(batches) == records
-        assert sum(batch.skipped_rows for batch in batches) == len(bad)
+        assert sum(batch.skipped.get(BAD_ROWS, 0) for batch in batches) == len(bad)
 
 
 @given(any_bytes)

@@ -9,6 +9,7 @@ import pytest
 from bayesmill.corpus import ReadOptions, line_layout, open_corpus, read_keyed_lines
 from bayesmill.corpus.readers.source import SHARD_BYTES
 from bayesmill.corpus.records.batch import RECORD_LIMIT
+from bayesmill.corpus.records.skipped import BAD_ROWS
 from bayesmill.errors import BayesmillError
 
 ROWS = [
@@ -198,7 +199,7 @@ def test_text_columns_are_joined(save, read):
 def test_bad_rows_are_skipped_and_counted_on_request(save, read, batches, content):
     path = save("input", content)
     assert read(path, skip_bad_rows=True) == [("a", "x"), ("c", "w")]
-    assert sum(batch.skipped_rows for batch in batches(path, skip_bad_rows=True)) == 3
+    assert sum(batch.skipped.get(BAD_ROWS, 0) for batch in batches(path, skip_bad_rows=True)) == 3
 
 
 @pytest.mark.parametrize(

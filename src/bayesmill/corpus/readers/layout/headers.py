@@ -8,7 +8,6 @@ from bayesmill.corpus.readers.layout.samples import Sample, clean, column, is_nu
 
 LABEL_NAMES = ("label", "category", "class", "类别", "标签", "labels", "sentiment", "intent")
 TEXT_NAMES = ("text", "content", "review", "sentence", "正文", "内容", "comment", "评论")
-SUGGESTED_LABEL = "suggested_label"  # the column that makes a table a labelling sheet
 # These give a header away, though the user must say what to do with their columns. Hive writes TABLE.COLUMN.
 _OTHER_NAMES = re.compile(
     r"id|index|date|title|body|subject|description|message|tweet|question|query|headline|target|topic|tag|type|rating|"

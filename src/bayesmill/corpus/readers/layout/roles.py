@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bayesmill.corpus.readers.layout import doubts, headers
 from bayesmill.corpus.readers.layout.columns import FIRST_AND_REST, Columns, positional_names
-from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, SUGGESTED_LABEL, TEXT_NAMES, find_name
+from bayesmill.corpus.readers.layout.headers import LABEL_NAMES, TEXT_NAMES, find_name
 from bayesmill.corpus.readers.layout.samples import (
     Sample,
     column,
@@ -14,6 +14,7 @@ from bayesmill.corpus.readers.layout.samples import (
     usual_width,
 )
 from bayesmill.corpus.readers.source import Source
+from bayesmill.corpus.records.batch import SUGGESTED_LABEL
 from bayesmill.progress import note
 
 

@@ -31,14 +31,16 @@ class JsonLines:
 
     def parse(self, data: bytes, columns: Columns) -> Rows:
         lines = split_lines(data)
-        filled = np.flatnonzero(~is_blank(lines))
+        lines = lines.take(filled := np.flatnonzero(~is_blank(lines)))
 
         def parsed() -> list[Any]:
-            return [parse_value(line) for line in lines.take(filled).tolist()]
+            return [parse_value(line) for line in lines.tolist()]
 
-        if (found := self._parse_regular(data, columns, lines.take(filled))) is None:
+        if (found := self._parse_regular(data, columns, lines)) is None:
             return rows_of("jsonl", parsed(), filled.tolist(), columns)
-        return Rows("jsonl", found[0], filled, lambda: _table(parsed(), columns), label_lists=found[1])
+        return Rows(
+            "jsonl", found[0], filled, lambda: _table(parsed(), columns), label_lists=found[1], json_lines=lines
+        )
 
     def _parse_regular(
         self, data: bytes, columns: Columns, lines: Strings
