@@ -71,9 +71,9 @@ def extremes(bench: Bench) -> None:
 
     figure = bench.report.figure
     for method, limit in ("multinomial", 1000), ("auto", 2000):
+        options = "-o", bench.scratch / "model", "--method", method, "--label-column", 1
         one_mb, ten_mb, labels_mb, document_mb = (
-            bench.ours("train", corpus, "-o", bench.scratch / "model", "--method", method, repeats=1).peak_mb
-            for corpus in (one, ten, labels, document)
+            bench.ours("train", corpus, *options, repeats=1).peak_mb for corpus in (one, ten, labels, document)
         )
         figure(f"{method}: peak memory, ten copies against one", ten_mb / one_mb, "x", at_most=1.2)
         figure(f"{method}: peak memory, {MANY_LABELS:,} labels", labels_mb, " MB", at_most=limit)

@@ -9,9 +9,9 @@ _QUIET_SECONDS = 0.7  # shorter work shows no bar, and never pays for importing 
 _enabled = False
 
 
-def show_progress(enabled: bool = True) -> None:
+def show_progress() -> None:
     global _enabled
-    _enabled = enabled
+    _enabled = True
 
 
 def note(message: str) -> None:

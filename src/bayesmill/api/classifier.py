@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bayesmill.api.columns import checked_weights, labelled_batches, python_values, text_batches
+from bayesmill.api.columns import checked_weights, is_spark_frame, labelled_batches, python_values, text_batches
 from bayesmill.api.embedding import options_of, with_sources
 from bayesmill.api.estimator import Estimator, not_fitted_error
 from bayesmill.api.estimator import NotFittedError as NotFittedError
@@ -57,7 +57,7 @@ class Classifier(Estimator):
         `y` has one label for each text, or a list for each, or is an indicator matrix. If some text has two, the
         model is multi-label. For a Spark DataFrame, `y` names the column.
         """
-        if _is_spark_frame(X):
+        if is_spark_frame(X):
             from bayesmill.api.spark import learn_frame
 
             recipe = self._recipe("str")
@@ -173,7 +173,7 @@ class Classifier(Estimator):
 
         From a multi-label model, the first two hold arrays.
         """
-        if not _is_spark_frame(frame):
+        if not is_spark_frame(frame):
             raise BayesmillError("transform() is for Spark DataFrames; for other texts there is predict()")
         from bayesmill.engines.spark.scoring import transform_frame
 
@@ -270,7 +270,3 @@ class Classifier(Estimator):
 
 def _training_batches(texts: Any, labels: Coded, sample_weight: Any) -> Iterator[Batch]:
     return labelled_batches(texts, labels, checked_weights(sample_weight, labels.size))
-
-
-def _is_spark_frame(value: Any) -> bool:
-    return type(value).__module__.startswith("pyspark.sql.")

@@ -122,6 +122,10 @@ def column_names(table: Any) -> list[Any]:
     return list(getattr(table, attribute)) if attribute else []
 
 
+def is_spark_frame(value: Any) -> bool:
+    return type(value).__module__.startswith("pyspark.sql.")
+
+
 def python_values(column: Any) -> Iterable[Any]:
     method = next((name for name in ("tolist", "to_list", "to_pylist") if hasattr(column, name)), None)
     values: Iterable[Any] = getattr(column, method)() if method else column

@@ -16,7 +16,7 @@ from bayesmill.counts.unlabelled import gather_texts
 from bayesmill.model.training import Recipe, analyzer_for
 from bayesmill.options import pick_options
 from bayesmill.progress import note, progress
-from bayesmill.threads import core_count
+from bayesmill.threads import core_count, slices
 from bayesmill.training_options import TrainOptions
 from bayesmill.vectors.files import VectorTable, read_vectors, write_vectors
 from bayesmill.vectors.options import EmbedOptions
@@ -106,5 +106,4 @@ def _embed_options(options: TrainOptions) -> EmbedOptions:
 
 
 def _in_blocks(table: VectorTable) -> Iterator[VectorTable]:
-    for first in range(0, len(table.words), _TABLE_ROWS):
-        yield VectorTable(table.words[first : first + _TABLE_ROWS], table.matrix[first : first + _TABLE_ROWS])
+    return (VectorTable(table.words[rows], table.matrix[rows]) for rows in slices(len(table.words), _TABLE_ROWS))

@@ -78,7 +78,7 @@ def words(
         _open(inputs, output, reading, running, labelled, by_class) as (engine, corpus),
         open_writer(output, ids=False) as writer,
     ):
-        counts = engine.count(corpus, replace(recipe.plan, prepare=None if by_class else _one_class))
+        counts = engine.count(corpus, replace(recipe.plan, prepare=None if by_class else Batch.as_one_class))
         if counts.budget_threshold > 1:
             note(f"Dropped the words in fewer than {counts.budget_threshold:,} documents, to stay within --max-cells.")
         counts = counts.select(counts.document_frequency >= recipe.options.min_count)
@@ -103,10 +103,6 @@ def _open(
 def _plain_recipe(options: TrainOptions | None) -> Recipe:
     options = options or TrainOptions()
     return Recipe.of(replace(options, method="multinomial", ngrams=1 if options.ngrams is None else options.ngrams))
-
-
-def _one_class(batch: Batch) -> Batch:
-    return replace(batch, labels=Coded(["all"], np.zeros(len(batch), np.int32)))
 
 
 def _ranked(counts: Counts, analyzer: Analyzer, top: int | None) -> tuple[Strings, Coded, dict[str, Column]]:

@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from bayesmill.api.columns import HeldBatch, JoinedColumns, column_names, labelled_batches, python_values, text_batches
+from bayesmill.api.columns import (
+    HeldBatch,
+    JoinedColumns,
+    column_names,
+    is_spark_frame,
+    labelled_batches,
+    python_values,
+    text_batches,
+)
 from bayesmill.api.label_input import label_input, matched_labels
 from bayesmill.api.labelled import open_labelled
 from bayesmill.api.schema import open_for_model, remembered_columns
@@ -27,8 +35,8 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def model_paths(*models: Any) -> list[str]:
-    return [os.fspath(model) for model in models if is_path(model)]
+def model_paths(model: Any) -> list[str]:
+    return [os.fspath(model)] if is_path(model) else []
 
 
 def model_of(model: Any) -> Model:
@@ -148,6 +156,6 @@ class Data:
 
 
 def _is_frame(value: Any) -> bool:
-    if type(value).__module__.startswith("pyspark.sql."):
+    if is_spark_frame(value):
         raise BayesmillError("a Spark DataFrame is read as files here: write it as Parquet, and give its path")
     return hasattr(type(value), "columns")

@@ -7,10 +7,9 @@ from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.storage import protect_inputs, write_aside
 
 if TYPE_CHECKING:
-    from bayesmill.corpus.readers.description import ColumnNames, Description
+    from bayesmill.corpus.readers.description import ColumnNames
     from bayesmill.corpus.readers.formats import line_layout
     from bayesmill.corpus.readers.inputs import Corpus, expand, open_corpus
-    from bayesmill.corpus.readers.labels import without_point_zero
     from bayesmill.corpus.readers.layout.line_layout import LineLayout
     from bayesmill.corpus.readers.source import Shard, Source
     from bayesmill.corpus.readers.text.keyed_lines import read_keyed_lines
@@ -20,8 +19,7 @@ if TYPE_CHECKING:
 # Imported on use, since the command line's help must not wait for NumPy.
 _MODULES = {
     "records.batch": ("Batch", "Coded", "Strings"),
-    "readers.description": ("ColumnNames", "Description"),
-    "readers.labels": ("without_point_zero",),
+    "readers.description": ("ColumnNames",),
     "readers.formats": ("line_layout",),
     "readers.inputs": ("Corpus", "expand", "open_corpus"),
     "readers.text.keyed_lines": ("read_keyed_lines",),
@@ -36,7 +34,6 @@ __all__ = [
     "Column",
     "ColumnNames",
     "Corpus",
-    "Description",
     "LineLayout",
     "ReadOptions",
     "Shard",
@@ -50,7 +47,6 @@ __all__ = [
     "open_writer",
     "protect_inputs",
     "read_keyed_lines",
-    "without_point_zero",
     "write_aside",
 ]
 

@@ -33,8 +33,34 @@ def score_table(right: Array, given: Array, support: Array) -> Float64Array:
     return np.asarray(np.array([right, right, 2 * right]) / np.maximum([given, support, given + support], 1))
 
 
-class LabelMetrics:
-    """Shares are fractions, and 0 where they are 0 / 0."""
+class ClassScores:
+    """Each label's scores and their averages. Shares are fractions, and 0 where they are 0 / 0."""
+
+    def __init__(self, labels: list[str], right: Array, given: Array, support: Array, mistakes: Array) -> None:
+        table, total = score_table(right, given, support), int(support.sum())
+        rows = zip(labels, table.T.tolist(), support.astype(int).tolist(), strict=True)
+        self.labels, self._mistakes = labels, mistakes
+        self.per_class = {label: Scores(p, r, f1, documents) for label, (p, r, f1), documents in rows}
+        self.macro = Scores._make([*(table.sum(axis=1) / max(len(labels), 1)).tolist(), total])
+        self.weighted = Scores._make([*(table @ support / max(total, 1)).tolist(), total])
+        self.averages = {"macro": self.macro, "weighted": self.weighted}
+
+    @property
+    def macro_f1(self) -> float:
+        return self.macro.f1
+
+    def most_mistaken(self, classes: int) -> list[str]:
+        """The labels with the most mistakes, in their usual order: what to show when all cannot be."""
+        return [self.labels[index] for index in np.sort(np.argsort(-self._mistakes, kind="stable")[:classes]).tolist()]
+
+    def _average_figures(self) -> dict[str, float]:
+        return {
+            f"{kind}_{name}": getattr(of, name) for kind, of in self.averages.items() for name in Scores._fields[:3]
+        }
+
+
+class LabelMetrics(ClassScores):
+    """For one label a document. A label's mistakes are its documents that were missed."""
 
     def __init__(self, confusion: SparseRows, classes: Sequence[str]) -> None:
         """The rows of `confusion` are true labels, and its columns are positions in `classes`."""
@@ -47,27 +73,14 @@ class LabelMetrics:
 
         support, given = self._sum_by(self._true, self._counts), self._sum_by(self._predicted, self._counts)
         right = self._sum_by(self._true, self._counts * (self._true == self._predicted))
-        table = score_table(right, given, support)
-        rows = zip(self.labels, table.T.tolist(), support.astype(int).tolist(), strict=True)
-        self.per_class = {label: Scores(p, r, f1, documents) for label, (p, r, f1), documents in rows}
-
+        ClassScores.__init__(self, self.labels, right, given, support, support - right)
         self.documents = int(self._counts.sum())
         self.accuracy = float(right.sum() / self.documents)
-        self.macro = Scores._make([*table.mean(axis=1).tolist(), self.documents])
-        self.weighted = Scores._make([*(table @ support / self.documents).tolist(), self.documents])
         chance = float(support @ given) / self.documents**2
         self.kappa = (self.accuracy - chance) / (1 - chance) if chance < 1 else None
 
     def _sum_by(self, label: Int64Array, counts: Int64Array) -> Array:
         return np.bincount(label, counts, len(self.labels))
-
-    @property
-    def macro_f1(self) -> float:
-        return self.macro.f1
-
-    @property
-    def averages(self) -> dict[str, Scores]:
-        return {"macro": self.macro, "weighted": self.weighted}
 
     @property
     def accuracy_interval(self) -> tuple[float, float]:
@@ -88,11 +101,6 @@ class LabelMetrics:
         wrong = np.flatnonzero(self._true != self._predicted)
         wrong = wrong if label is None else wrong[self._true[wrong] == self.labels.index(label)]
         return self._cells(wrong[np.argsort(-self._counts[wrong], kind="stable")[:pairs]])
-
-    def most_mistaken(self, classes: int) -> list[str]:
-        """The labels with the most documents missed, in their usual order: what to show when all cannot be."""
-        missed = self._sum_by(self._true, self._counts * (self._true != self._predicted))
-        return [self.labels[index] for index in np.sort(np.argsort(-missed, kind="stable")[:classes]).tolist()]
 
     def _cells(self, chosen: Array | slice) -> list[Confused]:
         cells = np.array([self._true[chosen], self._predicted[chosen], self._counts[chosen]]).T.tolist()

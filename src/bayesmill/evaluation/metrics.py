@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesmill.errors import BayesmillError
-from bayesmill.evaluation.label_metrics import DENSE_LABELS, LabelMetrics, Scores
+from bayesmill.evaluation.label_metrics import DENSE_LABELS, LabelMetrics
 from bayesmill.evaluation.multi_label_tally import MultiLabelTally
 from bayesmill.evaluation.tally import CALIBRATION_BINS, EDGES, ONE, Tally
 from bayesmill.kernel import Int64Array
@@ -128,11 +128,10 @@ class Evaluation(LabelMetrics, ProbabilityMetrics):
 
     def figures(self) -> dict[str, Any]:
         """The figures that are a single number."""
-        averages = self.averages
         return {
             "documents": self.documents,
             "accuracy": self.accuracy,
-            **{f"{kind}_{name}": getattr(of, name) for kind, of in averages.items() for name in Scores._fields[:3]},
+            **self._average_figures(),
             "kappa": self.kappa,
             "log_loss": self.log_loss,
             "calibration_error": self.calibration_error,

@@ -5,32 +5,28 @@ from typing import Any
 import numpy as np
 
 from bayesmill.corpus.records.batch import positions
-from bayesmill.evaluation.label_metrics import Confused, Scores, score_table
+from bayesmill.evaluation.label_metrics import ClassScores, Confused, Scores, score_table
 from bayesmill.evaluation.metrics import Coverage, ProbabilityMetrics, at_thresholds, precision_targets
 from bayesmill.evaluation.multi_label_tally import LEAST_THRESHOLD, RANKS, MultiLabelTally
 
 
-class MultiLabelEvaluation(ProbabilityMetrics):
-    """`labels` are those that some document has or was given. Shares are fractions, and 0 where they are 0 / 0."""
+class MultiLabelEvaluation(ClassScores, ProbabilityMetrics):
+    """`labels` are those that some document has or was given. A label's mistakes are misses and wrong answers."""
 
     is_multi_label = True
     tally: MultiLabelTally
 
     def __init__(self, tally: MultiLabelTally) -> None:
-        super().__init__(tally)
+        ProbabilityMetrics.__init__(self, tally)
         self.documents, self.labels = tally.documents, list(tally.outcomes.labels)
         self.unseen_labels = sorted({*self.labels} - {*tally.classes})
         counts = np.zeros((3, len(self.labels)), np.int64)
         counts[tally.outcomes.columns, tally.outcomes.rows] = tally.outcomes.counts
         found, missed, wrong = counts
-        support, self._errors = found + missed, missed + wrong
-        table, total = score_table(found, found + wrong, support), int(support.sum())
-        rows = zip(self.labels, table.T.tolist(), support.tolist(), strict=True)
-        self.per_class = {label: Scores(p, r, f1, documents) for label, (p, r, f1), documents in rows}
-
-        self.micro = Scores._make([*score_table(found.sum(), (found + wrong).sum(), support.sum()).tolist(), total])
-        self.macro = Scores._make([*(table.sum(axis=1) / max(len(self.labels), 1)).tolist(), total])
-        self.weighted = Scores._make([*(table @ support / max(total, 1)).tolist(), total])
+        given, support = found + wrong, found + missed
+        ClassScores.__init__(self, self.labels, found, given, support, missed + wrong)
+        self.micro = Scores._make([*score_table(found.sum(), given.sum(), support.sum()).tolist(), self.macro.support])
+        self.averages = {"micro": self.micro, **self.averages}
         self.subset_accuracy = tally.exact / tally.documents
         self.precision_at = {rank: right / of for rank, (of, right) in zip(RANKS, tally.ranked.tolist(), strict=True)}
 
@@ -39,16 +35,8 @@ class MultiLabelEvaluation(ProbabilityMetrics):
         return self.micro.f1
 
     @property
-    def macro_f1(self) -> float:
-        return self.macro.f1
-
-    @property
     def merit(self) -> float:
         return self.micro.f1
-
-    @property
-    def averages(self) -> dict[str, Scores]:
-        return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}
 
     def coverage(self) -> list[Coverage]:
         """With a threshold in place of the cut-offs, `coverage` is the micro recall and `accuracy` the precision."""
@@ -64,17 +52,11 @@ class MultiLabelEvaluation(ProbabilityMetrics):
         cells = np.array([table.rows[order], table.columns[order], table.counts[order]]).T.tolist()
         return [Confused(table.labels[row], classes[column], count) for row, column, count in cells]
 
-    def most_mistaken(self, classes: int) -> list[str]:
-        """The labels most often missed or wrongly given, in their usual order."""
-        return [self.labels[index] for index in np.sort(np.argsort(-self._errors, kind="stable")[:classes]).tolist()]
-
     def figures(self) -> dict[str, Any]:
         """The figures that are a single number."""
         return {
             "documents": self.documents,
-            **{
-                f"{kind}_{name}": getattr(of, name) for kind, of in self.averages.items() for name in Scores._fields[:3]
-            },
+            **self._average_figures(),
             "subset_accuracy": self.subset_accuracy,
             **{f"precision_at_{rank}": share for rank, share in self.precision_at.items()},
             "calibration_error": self.calibration_error,

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -170,6 +170,9 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def as_one_class(self) -> Self:
+        return replace(self, labels=Coded(["all"], np.zeros(len(self), np.int32)))
 
     def labels_of(self, rows: Array | slice = slice(None)) -> Coded:
         """The labels of some records, or of all. The batch must be from a labelled corpus."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.records.batch import Strings, Vectors, positions
 from bayesmill.corpus.records.strings import repeated
 from bayesmill.counts import UNIT, CountPlan, Counts
 from bayesmill.counts.sample import Sample
@@ -74,8 +74,7 @@ def label_rows(counts: Counts, labels: Sequence[str], size: int) -> Vectors:
     column_of_feature = np.empty(len(counts.keys), np.int64)
     features = Vocabulary.of(counts.keys).find(column_keys(np.arange(size)))
     column_of_feature[features[features >= 0]] = np.flatnonzero(features >= 0)
-    row_of_label = {label: row for row, label in enumerate(labels)}
-    rows = np.array([row_of_label.get(label, -1) for label in counts.labels])[counts.classes]
+    rows = positions(counts.labels, labels)[counts.classes]
     columns, wanted = counts.for_cells(column_of_feature), np.flatnonzero((rows >= 0) & (counts.mass > 0))
     cells = wanted[np.argsort(rows[wanted] * size + columns[wanted])]
     return Vectors(np.searchsorted(rows[cells], np.arange(len(labels) + 1)), columns[cells], counts.mass[cells] / UNIT)

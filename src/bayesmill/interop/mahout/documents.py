@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from bayesmill.corpus.readers.source import BATCH_BYTES
-from bayesmill.corpus.records.batch import Batch, Coded, Strings
+from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.corpus.records.scanner import SPACE
 from bayesmill.corpus.sequence_files.reader import Records
 from bayesmill.corpus.sequence_files.writables import Writables, copy_bytes, write_unsigned, write_vint
@@ -33,7 +33,7 @@ class TokenisedShard:
     tokens: Strings  # with spaces between
 
     def as_one_class(self) -> Batch:
-        return Batch(self.tokens, Coded(["all"], np.zeros(len(self.tokens), np.int32)))
+        return Batch(self.tokens).as_one_class()
 
 
 def tokenise(parts: Sequence[str], analyzer: Analyzer, writer: SequenceFileWriter, jobs: int) -> list[TokenisedShard]:
