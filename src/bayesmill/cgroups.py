@@ -8,7 +8,6 @@ import functools
 import math
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 _ROOT = Path("/")
@@ -44,8 +43,10 @@ def memory_left(root: Path = _ROOT) -> float:
     return left
 
 
-def _folders(controller: str, root: Path) -> Iterator[Path]:
+@functools.cache
+def _folders(controller: str, root: Path) -> list[Path]:
     """Of the process's cgroup, and of each above it that is mounted."""
+    folders: list[Path] = []
     memberships = _MEMBERSHIP.findall(_read(root / "proc/self/cgroup"))
     paths = {name: PurePosixPath(path) for names, path in memberships for name in names.split(",")}
     for top, mount_point, is_v2, options in _MOUNT.findall(_read(root / "proc/self/mountinfo")):
@@ -53,7 +54,8 @@ def _folders(controller: str, root: Path) -> Iterator[Path]:
         if path and (is_v2 or controller in options.split(",")) and path.is_relative_to(_unescaped(top)):
             below = path.relative_to(_unescaped(top))
             if ".." not in below.parts:  # as for a process outside its cgroup namespace
-                yield from (root / _unescaped(mount_point).lstrip("/") / each for each in (below, *below.parents))
+                folders += (root / _unescaped(mount_point).lstrip("/") / each for each in (below, *below.parents))
+    return folders
 
 
 def _unescaped(path: str) -> str:

@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from bayesmill.cgroups import cpu_quota
@@ -13,6 +14,7 @@ from bayesmill.cgroups import cpu_quota
 T = TypeVar("T")
 
 REUSED_BYTES = 15 << 20
+ROWS_AT_ONCE = 1 << 17  # enough for the time of a simple loop to hide that of starting it
 
 
 def core_count() -> int:
@@ -50,3 +52,8 @@ def in_order(calls: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
 
 def run_all(calls: Iterable[Callable[[], T]], jobs: int) -> list[T]:
     return list(in_order(calls, jobs))
+
+
+def map_slices(call: Callable[[slice], T], count: int, jobs: int) -> list[T]:
+    """The call's result for each of some slices that cover `count` rows. The slices do not depend on `jobs`."""
+    return run_all((partial(call, rows) for rows in slices(count, ROWS_AT_ONCE)), jobs)

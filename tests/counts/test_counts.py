@@ -10,9 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayesmill import BayesmillError
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
-from bayesmill.counts import UNIT, Counter, CountPlan, Counts, add_up, count_batches, memory
+from bayesmill.counts import UNIT, Counter, CountPlan, Counts, add_up, count_batches
 from bayesmill.counts.driver import partial_counts
 from bayesmill.features import Weighting
 from bayesmill.features.weighting import LOGARITHM
@@ -144,10 +143,3 @@ def test_the_budget_takes_the_lowest_threshold_that_fits(rows, budget):
     kept = count(rows).within(budget)
     assert kept.budget_threshold == threshold
     assert cells_of(kept) == {cell: value for cell, value in cells.items() if frequency[cell[0]] >= threshold}
-
-
-def test_features_that_outgrow_memory_end_in_a_message(monkeypatch):
-    monkeypatch.setattr(memory, "_WORTH_CHECKING", 1 << 16)
-    monkeypatch.setattr(memory, "available_memory", lambda: 1 << 16)
-    with pytest.raises(BayesmillError, match="--engine hadoop"):
-        count([("x", " ".join(map(str, range(50_000))))])

@@ -21,6 +21,7 @@ from bayesmill.api.models import explain, export
 from bayesmill.api.text_input import model_texts, training_texts
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.corpus.records.batch import Batch, Coded, Strings, positions
+from bayesmill.counts.memory import memory_limit
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array
 from bayesmill.model import Model, Scored
@@ -32,7 +33,7 @@ from bayesmill.model.labels import own_labels, typed_labels
 from bayesmill.model.model import Ranked, check_min_probability
 from bayesmill.model.schema import Schema
 from bayesmill.model.training import Recipe, merge_models, skipped_unlabelled
-from bayesmill.options import pick_options
+from bayesmill.options import option, pick_options
 from bayesmill.threads import core_count, in_order
 from bayesmill.wording import threshold_sentence
 
@@ -49,6 +50,7 @@ class Classifier(Estimator):
     """
 
     jobs: int | None = None  # threads; by default one a core
+    memory: int | None = option(None, "Megabytes that the whole process may hold while this learns.")
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, text_column: str = "text") -> Self:
         """Learn from scratch.
@@ -61,11 +63,16 @@ class Classifier(Estimator):
             from bayesmill.api.spark import learn_frame
 
             recipe = self._recipe("str")
-            self._learner = learn_frame(recipe, X, text_column, y or "label", sample_weight, self._threads)
+            with memory_limit(self.memory):
+                self._learner = learn_frame(recipe, X, text_column, y or "label", sample_weight, self._threads)
         else:
             (coded, label_type, schema), (texts, columns) = label_input(y), training_texts(X, y)
-            batches, schema = _training_batches(texts, coded, sample_weight), replace(schema, text_columns=columns)
-            self._learner = Learner.of_batches(self._recipe(label_type, schema), batches, self._threads)
+            batches, schema = (
+                _training_batches(texts, coded, sample_weight),
+                replace(schema, text_columns=columns),
+            )
+            with memory_limit(self.memory):
+                self._learner = Learner.of_batches(self._recipe(label_type, schema), batches, self._threads)
             if not self.model_.is_multi_label and (skipped := coded.size - len(coded.codes)):
                 warnings.warn(skipped_unlabelled(skipped), stacklevel=2)
         if self.precision is not None and "min_probability" not in (findings := self.model_.weights.findings):
@@ -87,6 +94,7 @@ class Classifier(Estimator):
             learner = Learner.empty(recipe, self._threads)
         coded, label_type, _ = matched_labels(given, *learner.labels)
         names = None if declared is None else matched_labels(declared, *learner.labels).coded.names
+        learner.memory = self.memory
         learner.add(_training_batches(texts, coded, sample_weight), label_type, names)
         self._learner = learner
         return self
@@ -184,9 +192,9 @@ class Classifier(Estimator):
         models = [self._fitted().with_counts(), *(other._fitted().with_counts() for other in others)]
         names = [f"classifier {number + 1}" for number in range(len(models))]
         merged = type(self)(**self.get_params())
-        merged._learner = Learner.of_model(
-            merge_models(with_joint_labels(models, None, ask=False), names, self._threads), self._threads
-        )
+        with memory_limit(self.memory):
+            model = merge_models(with_joint_labels(models, None, ask=False), names, self._threads)
+        merged._learner = Learner.of_model(model, self._threads)
         return merged
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -4,13 +4,13 @@ import functools
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, positions
 from bayesmill.counts import CountPlan, Counts, Total, count_batches
+from bayesmill.counts.memory import memory_limit
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array, Int64Array
 from bayesmill.methods import check_training
@@ -41,6 +41,7 @@ class Learner:
 
     def __init__(self, recipe: Recipe, model: Model | None, counts: Counts | None, jobs: int) -> None:
         self._recipe, self._counts, self._jobs = recipe, counts, jobs
+        self.memory: int | None = None  # the limit for `add`, and for the fit that follows it
         self._fitted = None if model is None else Fitted(model)
         self._pending: Total | None = None
         self._lock = threading.Lock()
@@ -53,10 +54,16 @@ class Learner:
 
     @classmethod
     def of_batches(cls, recipe: Recipe, batches: Iterable[Batch], jobs: int) -> Self:
-        count = partial(_count, list(batches) if recipe.reads_twice else batches, jobs)
-        counts = count(recipe.plan)
-        can_add = not recipe.reads_twice and recipe.vectors is None and recipe.unlabelled is None
-        return cls.of_model(recipe.fit(counts, jobs, count), jobs, counts if can_add else None)
+        """If memory has no room for all the counts, the model is the same, but no more can be added to it."""
+        batches = list(batches) if recipe.reads_twice else batches
+
+        def count(plan: CountPlan, keeps_all: bool = False) -> Counts:
+            return count_batches(plan, ([batch] for batch in batches), jobs, keeps_all)
+
+        if recipe.reads_twice or recipe.vectors is not None or recipe.unlabelled is not None:
+            return cls.of_model(recipe.train(count, jobs), jobs)
+        counts = count(recipe.plan, keeps_all=True)
+        return cls.of_model(recipe.fit(counts, jobs), jobs, counts if counts.budget_threshold == 1 else None)
 
     @classmethod
     def empty(cls, recipe: Recipe, jobs: int) -> Self:
@@ -70,7 +77,8 @@ class Learner:
             raise BayesmillError(f"classes lacks {min(dropped)!r}, which an earlier call had: it can only grow")
         if self._counts is None:
             raise BayesmillError("this model holds no counts to add to: train it with updatable=True (--updatable)")
-        new = _count(batches, self._jobs, self._recipe.plan)  # apart, so that a bad text leaves nothing half added
+        with memory_limit(self.memory):
+            new = _count(batches, self._jobs, self._recipe.plan)  # apart, so that a bad text leaves nothing half added
         if declared and (stray := set(new.labels) - declared):
             raise BayesmillError(f"the label {min(stray)!r} is not among the classes: correct it, or add it to classes")
         if not new.total_documents and declared == self._classes:
@@ -80,7 +88,7 @@ class Learner:
         with self._lock:
             if self._fitted is not None:
                 note_old_counts(self._fitted.model, "This model")
-            self._pending = self._pending or Total(self._counts)
+            self._pending = self._pending or Total(self._counts, self._jobs)
             self._pending.add(new)
             self._fitted, self._classes = None, declared
 
@@ -101,7 +109,7 @@ class Learner:
         return replace(self.current.model, counts=self._counts)
 
     def _refit(self) -> Fitted:
-        with self._lock:
+        with self._lock, memory_limit(self.memory):
             if self._fitted is None:
                 if self._pending is not None:
                     self._counts, self._pending = self._pending.finish(), None

@@ -16,6 +16,7 @@ from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import alphabetical_order, as_lines, concatenate
 from bayesmill.corpus.writers.output import open_writers
 from bayesmill.counts import UNIT, Counts
+from bayesmill.counts.memory import memory_limit
 from bayesmill.engines.base import Engine
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.local import LocalEngine
@@ -75,6 +76,7 @@ def words(
     if output:
         running.check_output(output)
     with (
+        memory_limit(running.memory),
         _open(inputs, output, reading, running, labelled, by_class) as (engine, corpus),
         open_writer(output, ids=False) as writer,
     ):

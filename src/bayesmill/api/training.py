@@ -9,6 +9,7 @@ from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.schema import with_schema
 from bayesmill.corpus import expand, protect_inputs
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.counts.memory import memory_limit
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.model import Model
@@ -32,6 +33,7 @@ def train(
     running.check_output(output)
     protect_inputs(output, _files_named(recipe.options))
     with (
+        memory_limit(running.memory),
         open_labelled(open_engine(running), inputs, reading, [output], repeatable=recipe.reads_twice) as (
             engine,
             corpus,
@@ -54,18 +56,20 @@ def update(
     """`output` may be the model's own path: the old file stays until the new one is complete."""
     running.check_output(output)
     protect_inputs(output, inputs)
-    with model_output(output, revising=True, updatable=True) as save:
+    with memory_limit(running.memory), model_output(output, revising=True, updatable=True) as save:
         old = load_model(model)
         with open_labelled(open_engine(running), inputs, reading, [output], model=old) as (engine, corpus):
             new = update_model(old, model, partial(engine.count, corpus), local_threads(running))
             return save(with_schema(new, corpus, reading))
 
 
-def merge(models: Sequence[str], output: str, jobs: int | None = None, labels: str | None = None) -> Model:
-    """`labels` is as in `ReadOptions`."""
+def merge(
+    models: Sequence[str], output: str, jobs: int | None = None, labels: str | None = None, memory: int | None = None
+) -> Model:
+    """`labels` is as in `ReadOptions`, and `memory` as in `EngineOptions`."""
     jobs = jobs or core_count()
     models = [path for given in map(str, models) for path in expand(given)]  # Windows' shells expand no glob
-    with model_output(output, revising=True, updatable=True) as save:
+    with memory_limit(memory), model_output(output, revising=True, updatable=True) as save:
         loaded = list(in_order((partial(load_model, path) for path in models), jobs))
         return save(merge_models(with_joint_labels(loaded, ReadOptions(labels=labels).labels, ask=True), models, jobs))
 

@@ -1,6 +1,7 @@
 """What `cv` and `audit` are asked to do: the documents, the folds and the models' options."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from bayesmill.api.embedding import options_of, with_sources
 from bayesmill.api.sources import Data, Opened
 from bayesmill.api.training import local_threads
 from bayesmill.corpus.options import ReadOptions
+from bayesmill.counts.memory import memory_limit
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
 from bayesmill.evaluation.options import FoldOptions
@@ -39,8 +41,8 @@ class Validation:
         reading: ReadOptions = ReadOptions(),
         running: EngineOptions | None = None,
     ) -> Self:
-        jobs = getattr(classifier, "jobs", None) or 0
-        data = Data(inputs, labels, reading, running or EngineOptions(jobs=jobs if jobs > 0 else None))
+        jobs, memory = getattr(classifier, "jobs", None) or 0, getattr(classifier, "memory", None)
+        data = Data(inputs, labels, reading, running or EngineOptions(jobs=jobs if jobs > 0 else None, memory=memory))
         return cls(data, folding, options_of(classifier))
 
     @classmethod
@@ -62,8 +64,11 @@ class Validation:
     def jobs(self) -> int:
         return local_threads(self.data.running)
 
-    def open(self, output: str | None) -> AbstractContextManager[Opened]:
-        return self.data.labelled([output], repeatable=True, check=self.check)
+    @contextmanager
+    def open(self, output: str | None) -> Iterator[Opened]:
+        data = self.data
+        with memory_limit(data.running.memory), data.labelled([output], repeatable=True, check=self.check) as opened:
+            yield opened
 
     def recipes(self) -> list[Recipe]:
         """Word vectors are read, or trained, once for all the alphas of a method."""

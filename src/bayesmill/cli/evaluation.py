@@ -11,7 +11,8 @@ from bayesmill.progress import note
 from bayesmill.training_options import TrainOptions
 
 Html = Annotated[str | None, Option("Also write a report: one self-contained page.", "FILE")]
-Running = Annotated[EngineOptions, Without(["overwrite"])]
+Running = Annotated[EngineOptions, Without(["overwrite", "memory"])]
+Fitting = Annotated[EngineOptions, Without(["overwrite"])]
 
 
 def evaluate(
@@ -59,7 +60,7 @@ def cv(
     folding: FoldOptions,
     options: Annotated[TrainOptions, Without(["method", "alpha", "updatable"])],
     reading: ReadOptions,
-    running: Running,
+    running: Fitting,
 ) -> None:
     """Cross-validate on labelled text, and compare methods."""
     from bayesmill.api import evaluation

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Inputs, ModelPath, Only, Option, Without
-from bayesmill.cli.evaluation import Running
+from bayesmill.cli.evaluation import Fitting, Running
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.evaluation.options import SUGGESTIONS, SUSPECTS, FoldOptions
 from bayesmill.progress import note
@@ -41,7 +41,7 @@ def audit(
     folding: Annotated[FoldOptions, Only(["folds", "seed"])],
     options: Annotated[TrainOptions, Without(["updatable", "precision"])],
     reading: ReadOptions,
-    running: Running,
+    running: Fitting,
 ) -> None:
     """Write the rows whose label is probably wrong, the most suspect first."""
     from bayesmill.api import labelling

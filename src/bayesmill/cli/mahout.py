@@ -28,7 +28,10 @@ def mahout(
     values = parse_flags(flags or (), *kinds)
     options = pick_options(COMMANDS[command], values)
     step = getattr(importlib.import_module(f"bayesmill.interop.mahout.{command}"), command)
-    summary = step(options, _engine(values)) if command in _ON_ENGINES else step(options)
+    from bayesmill.counts.memory import memory_limit
+
+    with memory_limit(values.get("memory")):
+        summary = step(options, _engine(values)) if command in _ON_ENGINES else step(options)
     if summary:  # only testnb has one
         print(summary)
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated
 
-from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Argument, ModelPath, Option
+from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Argument, ModelPath, Option, Without
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.errors import BayesmillError
@@ -23,7 +23,7 @@ def predict(
         tuple[str, ...], Option("Write only the rows that get this label, with all their columns. May repeat.", "LABEL")
     ] = (),
     reading: ReadOptions,
-    running: EngineOptions,
+    running: Annotated[EngineOptions, Without(["memory"])],
 ) -> None:
     """Label texts: prints id, label and probability for each.
 

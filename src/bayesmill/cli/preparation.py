@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Inputs, Only, Option
+from bayesmill.cli.declared import FORMATS, OUTPUT_FLAGS, Inputs, Only, Option, Without
 from bayesmill.corpus.options import ReadOptions
 from bayesmill.engines.options import EngineOptions
 from bayesmill.progress import note
@@ -21,7 +21,7 @@ def prepare(
     no_labels: NoLabels = False,
     options: Annotated[TrainOptions, Only(_CUTTING)],
     reading: ReadOptions,
-    running: EngineOptions,
+    running: Annotated[EngineOptions, Without(["memory"])],
 ) -> None:
     """Segment and filter texts, and merge them into label<TAB>words lines."""
     from bayesmill.api import preparation

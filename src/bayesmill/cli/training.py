@@ -29,9 +29,9 @@ def merge(
     models: Annotated[tuple[str, ...], Argument("MODEL...", "Model files, or globs.")],
     output: ModelOutput,
     reading: Annotated[ReadOptions, Only(["labels"])],
-    running: Annotated[EngineOptions, Only(["jobs"])],
+    running: Annotated[EngineOptions, Only(["jobs", "memory"])],
 ) -> None:
     """Join --updatable models into the one that all their texts would make."""
     from bayesmill.api import training
 
-    announce(training.merge(models, output, running.jobs, reading.labels), output)
+    announce(training.merge(models, output, running.jobs, reading.labels, running.memory), output)

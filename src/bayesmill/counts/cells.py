@@ -53,6 +53,11 @@ class CountArrays(NamedTuple):
     name_starts: Int64Array
     name_ends: Int64Array
 
+    @property
+    def nbytes(self) -> int:
+        arrays: tuple[Array, ...] = self
+        return sum(array.nbytes for array in arrays)
+
     def strings(self) -> Strings:
         return Strings(self.names, self.name_starts, self.name_ends)
 
@@ -72,6 +77,12 @@ class CountArrays(NamedTuple):
             name_starts=np.empty(features, np.int64),
             name_ends=np.empty(features, np.int64),
         )
+
+    def rows(self, first: int, end: int) -> Self:
+        """A view of these features. Its cells and names stay where they are."""
+        own = slice(first, end)
+        starts, name_starts, name_ends = self.starts[first : end + 1], self.name_starts[own], self.name_ends[own]
+        return self._replace(keys=self.keys[own], starts=starts, name_starts=name_starts, name_ends=name_ends)
 
     def cut(self, features: int, cells: int, name_bytes: int) -> Self:
         sizes = features, features + 1, cells, cells, cells, name_bytes, features, features

@@ -31,6 +31,7 @@ class CountPlan:
     vocabulary: Vocabulary | None = None  # count these features alone, times their importance, then normalised
     norm: Norm = Norm()
     prepare: Callable[[Batch], Batch] | None = None  # may drop records, relabel them, or give them their folds
+    revise: Callable[[Counts], Counts] | None = None  # changes partial counts, before they are added up
     folds: int = 1
     example_limits: ExampleLimits = NO_LIMITS
 
@@ -48,22 +49,25 @@ class Counter:
         self._labels: list[str] = []  # as they arrived
         self._sampler, self._examples = Sampler(self._labels), ExampleCollector(plan.example_limits)
         self._most_example_bytes = 0
+        self._new_cells = 0  # that all the threads made while one lately added a batch
         self._lock = threading.Lock()  # over the labels, and the three below
         self._codes: dict[str, int] = {}  # places among the labels
         self._totals = np.zeros((2, CORRECTIONS * plan.folds), np.int64)  # each column's documents and weight
         self._sketch = np.empty(0, np.uint64)
 
-    def is_past(self, memory: float) -> bool:
-        """Growing or finishing needs room for two more tables, and sorting the examples for two more of those.
+    def memory_use(self) -> tuple[int, int]:
+        """The bytes that a flush could free, and how many more it may take to add another batch and then flush.
 
         Examples lie in small arrays, whose memory malloc keeps after a flush. So the most that they have taken stays
-        counted, and as much again for the gaps between them.
+        counted, and as much again for the gaps between them. Sorting texts takes room for two more copies.
         """
-        examples = self._examples.nbytes
+        examples, table = self._examples.nbytes, self._table.nbytes
         self._most_example_bytes = max(self._most_example_bytes, examples)
-        return 3 * self._table.nbytes + 2 * examples + 2 * self._most_example_bytes > memory
+        more = self._table.peak_bytes(2 * self._new_cells) - table + 2 * (examples + self._sampler.nbytes)
+        return table + 2 * self._most_example_bytes, more
 
     def add(self, batch: Batch) -> None:
+        cells_before = len(self._table)
         if self._plan.prepare is not None:
             batch = self._plan.prepare(batch)
         labels = self._recoded(batch.labels_of().distinct())
@@ -82,6 +86,7 @@ class Counter:
             own = postings.take(slice(*postings.documents.searchsorted((rows.start, rows.stop))))
             self._table.add_run(self._restricted(run), own._replace(documents=own.documents - rows.start), scales[rows])
             del run  # the next run then takes its memory
+        self._new_cells = len(self._table) - cells_before
 
     def flush(self) -> Counts:
         """Makes room, by giving up the table. Texts stay unless they take more: most of them will yet be dropped."""
@@ -105,8 +110,8 @@ class Counter:
         width, columns = folds * len(labels), np.arange(len(order))
         if totals[0, width:].any():
             both = arrays.matrix(totals)
-            matrix = both.regroup(np.where(columns < width, columns, -1), width)
-            corrections = both.regroup(np.maximum(columns - width, -1), folds * CORRECTIONS)
+            matrix = both.regroup(np.where(columns < width, columns, -1), width, self._jobs)
+            corrections = both.regroup(np.maximum(columns - width, -1), folds * CORRECTIONS, self._jobs)
         else:
             matrix, corrections = arrays.matrix(totals[:, :width]), None
         return Counts.of(

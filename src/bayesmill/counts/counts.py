@@ -8,7 +8,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from bayesmill.counts.sampler import resampled
 from bayesmill.errors import BayesmillError
 from bayesmill.features import are_phrases
 from bayesmill.kernel import Array, BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
+from bayesmill.threads import map_slices
 
 UNIT = 1 << 24  # mass is in fixed point, so that sums are exact in any order; a cell can hold 5e11 of these
 SKETCH_SIZE = 4096
@@ -31,6 +32,9 @@ SKETCH_SIZE = 4096
 # times to the second.
 UNLABELLED, REPEATS = range(2)
 CORRECTIONS = 2
+_BINNED_FREQUENCIES = 1 << 12  # few features are in more documents
+
+Histogram: TypeAlias = tuple[Int64Array, Int64Array]  # document frequencies, and the cells of the features with each
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +99,9 @@ class Counts:
         return self._total("column_weight")
 
     def _feature_totals(self, field: str) -> Int64Array:
-        totals: Int64Array = sparse.row_sums(self.starts, getattr(self.matrix, field))
+        totals: Int64Array = sparse.row_sums(self.starts, getattr(self.matrix, field), self.jobs)
         if own := self.corrections:
-            totals += sparse.row_sums(own.starts, getattr(own, field) * _signs(own.columns))
+            totals += sparse.row_sums(own.starts, getattr(own, field) * _signs(own.columns), self.jobs)
         return totals
 
     def _total(self, field: str) -> int:
@@ -106,7 +110,13 @@ class Counts:
 
     @functools.cached_property
     def is_phrase(self) -> BoolArray:
-        return are_phrases(self.names)
+        parts = map_slices(lambda rows: are_phrases(self.names.take(rows)), len(self.keys), self.jobs)
+        return np.concatenate([np.empty(0, bool), *parts])
+
+    @property
+    def feature_bytes(self) -> int:
+        """The memory that all but the texts take."""
+        return self.arrays().nbytes + (self.arrays(self.corrections).nbytes if self.corrections else 0)
 
     @functools.cached_property
     def class_mass(self) -> Float64Array:
@@ -119,8 +129,19 @@ class Counts:
 
     def take(self, rows: IntArray) -> Self:
         """These features alone. Only rows in rising order leave the keys sorted."""
-        corrections = self.corrections and self.corrections.take(rows)
-        return self._with(self.matrix.take(rows), corrections, keys=self.keys[rows], names=self.names.take(rows))
+        corrections = self.corrections and self.corrections.take(rows, self.jobs)
+        return self._with(self.matrix.take(rows, self.jobs), corrections, **self._features(rows))
+
+    def _features(self, rows: IntArray) -> dict[str, Any]:
+        columns: tuple[Array, ...] = self.keys, self.names.starts, self.names.ends
+        keys, starts, ends = taken = [np.empty(len(rows), column.dtype) for column in columns]
+
+        def copy(part: slice) -> None:
+            for column, out in zip(columns, taken, strict=True):
+                column.take(rows[part], out=out[part], mode="clip")  # any other mode writes by way of a buffer
+
+        map_slices(copy, len(rows), self.jobs)
+        return {"keys": keys, "names": Strings(self.names.data, starts, ends)}
 
     def select(self, keep: BoolArray) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))
@@ -132,10 +153,16 @@ class Counts:
         threshold = budget_threshold(*self.cell_histogram(), max_cells)
         return replace(self.select(self.document_frequency >= threshold), budget_threshold=threshold)
 
-    def cell_histogram(self) -> tuple[Int64Array, Int64Array]:
-        """The document frequencies that occur, rising, and how many cells the features with each have."""
-        frequencies, places = np.unique(self.document_frequency, return_inverse=True)
-        return frequencies, np.bincount(places, np.diff(self.starts), len(frequencies)).astype(np.int64)
+    def cell_histogram(self) -> Histogram:
+        frequency = self.document_frequency
+
+        def histogram(rows: slice) -> Histogram:
+            own, cells = frequency[rows], np.diff(self.starts[rows.start : rows.stop + 1])
+            bins = np.bincount(np.minimum(own, _BINNED_FREQUENCIES), cells)[:_BINNED_FREQUENCIES].astype(np.int64)
+            low, is_high = np.flatnonzero(bins), own >= _BINNED_FREQUENCIES
+            return np.append(low, own[is_high]), np.append(bins[low], cells[is_high])
+
+        return joint_histogram(map_slices(histogram, len(frequency), self.jobs))
 
     def relabelled(self, new_labels: Mapping[str, str]) -> Self:
         """As if these labels had had their new names. No document may have two labels that become one."""
@@ -143,7 +170,7 @@ class Counts:
         labels = tuple(sorted(set(renamed)))
         classes = fold_columns(np.arange(self.folds), positions(renamed, labels), len(labels))
         texts = self.changed_texts(lambda sample: sample.relabelled(new_labels), labels)
-        matrix = self.matrix.regroup(classes, self.folds * len(labels))
+        matrix = self.matrix.regroup(classes, self.folds * len(labels), self.jobs)
         return self._with(matrix, self.corrections, labels=labels, **texts)
 
     def without_fold(self, fold: int) -> Self:
@@ -153,33 +180,38 @@ class Counts:
         """
         new_folds = np.where(np.arange(self.folds) == fold, -1, 0)
         is_left = self.class_documents.reshape(self.folds, -1)[new_folds == 0].any(axis=0)
-        labels = tuple(label for label, left in zip(self.labels, is_left.tolist(), strict=True) if left)
-        matrix = self.matrix.regroup(fold_columns(new_folds, positions(self.labels, labels), 0), len(labels))
+        texts = self.changed_texts(lambda sample: sample.without_fold(fold), self.labels)
+        # Partial counts may have texts whose documents were counted in another part.
+        samples = texts["sample"], texts["examples"].sample(self.jobs)
+        kept = {label for sample in samples for label in sample.coded_labels.names}
+        labels = tuple(
+            label for label, left in zip(self.labels, is_left.tolist(), strict=True) if left or label in kept
+        )
+        matrix = self.matrix.regroup(fold_columns(new_folds, positions(self.labels, labels), 0), len(labels), self.jobs)
         has_cells, corrections = matrix.starts[1:] > matrix.starts[:-1], self.corrections
         if corrections:
-            corrections = corrections.regroup(fold_columns(new_folds, np.arange(CORRECTIONS), 0), CORRECTIONS)
+            corrections = corrections.regroup(
+                fold_columns(new_folds, np.arange(CORRECTIONS), 0), CORRECTIONS, self.jobs
+            )
             has_cells |= corrections.starts[1:] > corrections.starts[:-1]
         rows = np.flatnonzero(has_cells)
         return self._with(
             matrix.without_empty(rows),
             corrections.without_empty(rows) if corrections and corrections.column_documents.any() else None,
             labels=labels,
-            keys=self.keys[rows],
-            names=self.names.take(rows),
             sketch=self.sketch[:0],
             folds=1,
-            **self.changed_texts(lambda sample: sample.without_fold(fold), labels),
+            **self._features(rows),
+            **texts,
         )
 
     def partition(self, parts: int) -> Iterator[Self]:
         """Counts that add up to these, each with one range of keys and a share of the texts. The first has the rest."""
-        bounds = np.array([(part << 64) // parts for part in range(parts)], np.uint64)
-        rows = [*self.keys.searchsorted(bounds).tolist(), len(self.keys)]
-        for part, (sample, examples) in enumerate(
-            zip(self.sample.split(parts), self.examples.split(parts), strict=True)
-        ):
-            features = (self.features_alone() if part else self).take(np.arange(rows[part], rows[part + 1]))
-            yield replace(features, sample=sample, examples=examples)
+        rows = key_ranges(self.keys, parts)
+        texts, features = zip(self.sample.split(parts), self.examples.split(parts, self.jobs), strict=True), self
+        for part, (sample, examples) in enumerate(texts):
+            yield replace(features.take(np.arange(rows[part], rows[part + 1])), sample=sample, examples=examples)
+            features = features if part else self.features_alone()
 
     def features_alone(self) -> Self:
         corrections = self.corrections and self.corrections.without_totals()
@@ -238,6 +270,12 @@ def fold_columns(new_folds: IntArray, places: IntArray, width: int) -> Int64Arra
     return columns.ravel()
 
 
+def key_ranges(keys: UInt64Array, parts: int) -> Int64Array:
+    """Where each of so many equal ranges of all possible keys starts among these, and where the last ends."""
+    firsts = np.arange(parts, dtype=np.uint64) * np.uint64(((1 << 64) - 1) // parts)
+    return np.append(keys.searchsorted(firsts), len(keys))
+
+
 def _signs(columns: IntArray) -> Int64Array:
     return np.where(columns % CORRECTIONS == UNLABELLED, 1, -1)
 
@@ -252,8 +290,15 @@ def joint_sketch(sketch: UInt64Array, hashes: UInt64Array) -> UInt64Array:
     return distinct[:SKETCH_SIZE]
 
 
+def joint_histogram(parts: Sequence[Histogram]) -> Histogram:
+    """With each frequency once, rising."""
+    frequencies, cells = (np.concatenate([np.empty(0, np.int64), *(part[side] for part in parts)]) for side in (0, 1))
+    frequencies, places = np.unique(frequencies, return_inverse=True)
+    return frequencies, np.bincount(places, cells, len(frequencies)).astype(np.int64)
+
+
 def budget_threshold(frequencies: Int64Array, cells: Int64Array, max_cells: int) -> int:
-    """The lowest document frequency from which on the cells fit. Takes one histogram, or several joined."""
+    """The lowest document frequency from which on the cells fit."""
     falling = np.argsort(frequencies)[::-1]
     too_many = np.cumsum(cells[falling]) > max_cells
     return int(frequencies[falling][too_many.argmax()]) + 1 if too_many.any() else 1

@@ -76,9 +76,9 @@ class Examples:
         """That of the budget. Only an allowance makes `cutoff` higher."""
         return _cutoff(self.costs)
 
-    def split(self, parts: int) -> Iterator[Self]:
+    def split(self, parts: int, jobs: int = 1) -> Iterator[Self]:
         """Examples of about equal size that add up to these."""
-        for part, sample in enumerate(self.sample().split(parts)):
+        for part, sample in enumerate(self.sample(jobs).split(parts)):
             yield type(self)([sample], None if part else self.costs, self.cutoff)
 
     def changed(self, change: Callable[[Sample], Sample], jobs: int = 1) -> Self:

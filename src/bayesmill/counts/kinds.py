@@ -19,7 +19,10 @@ def unlabelled_documents(counts: Counts) -> int:
 
 def as_single_label(counts: Counts) -> Counts:
     """Without the documents that have no label, where none has two."""
-    if not counts.corrections:
-        return counts
+    return without_unlabelled(counts) if counts.corrections else counts
+
+
+def without_unlabelled(counts: Counts) -> Counts:
+    """Also for partial counts, whose texts may be of documents that another part has counted."""
     texts = counts.changed_texts(Sample.labelled, counts.labels)
     return replace(counts, corrections=None, **texts).select(np.diff(counts.starts) > 0)

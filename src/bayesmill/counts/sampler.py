@@ -69,6 +69,11 @@ class Sampler:
             self._parts.append(kept)
             self._cost, self._cost_limit = self._cost + cost, cost + max(cost, BUDGET)
 
+    @property
+    def nbytes(self) -> int:
+        """Or somewhat more."""
+        return self._cost
+
     def finish(self, jobs: int = 1) -> Sample:
         return _thinned(self._parts, tuple(self._labels), jobs)[0]
 

@@ -50,7 +50,8 @@ def merged(parts: Sequence[Sample], last: np.uint64 = _LAST, jobs: int = 1) -> S
     run_all((partial(_read_keys, *source, keys) for source in sources), jobs)
 
     wanted = np.count_nonzero(keys.priorities <= last)
-    order, is_first = (array[:wanted] for array in _sorted(keys))
+    order, is_first = _sorted(keys)
+    order, is_first = order[:wanted], is_first[:wanted]
     places, offsets = keys.priorities.view(np.int64), np.zeros(wanted + 1, np.int64)  # the priorities are done with
     offsets = offsets[: _find_places(order, is_first, keys.lengths, places, offsets) + 1]
     labels = compacted(labels.take(order[is_first.view(bool)]))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesmill.kernel import Array, Float64Array, FloatArray, IntArray, inline, kernel
+from bayesmill.threads import map_slices
 
 
 class SparseMatrix(NamedTuple):
@@ -15,9 +16,9 @@ class SparseMatrix(NamedTuple):
     values: FloatArray
 
 
-def row_sums(starts: IntArray, values: Array) -> Array:
+def row_sums(starts: IntArray, values: Array, jobs: int = 1) -> Array:
     sums = np.empty(len(starts) - 1, values.dtype)
-    _sum_rows(starts, values, sums)
+    map_slices(lambda rows: _sum_rows(starts[rows.start :], values, sums[rows]), len(sums), jobs)
     return sums
 
 

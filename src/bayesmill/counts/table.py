@@ -5,7 +5,10 @@ there are, and growing or sorting a part takes little extra memory.
 """
 
 import itertools
+import mmap
+import sys
 import threading
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -13,28 +16,32 @@ import numpy as np
 from bayesmill.corpus.records.strings import COPY_PADDING
 from bayesmill.counts import cells
 from bayesmill.counts.cells import CountArrays, Postings
-from bayesmill.counts.memory import require_memory
 from bayesmill.features import Run
 from bayesmill.kernel import Float64Array, Int64Array, UInt8Array, UInt64Array, aligned_zeros
-from bayesmill.kernel.lanes import padded
-from bayesmill.threads import REUSED_BYTES, in_order
+from bayesmill.threads import run_all
 
 _MOST_LOAD = 0.6
 _LEAST_STAGED = 1 << 18  # cells
+_CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
-_HEADROOM = 6  # a part has outgrown its slots, so others soon will, and finishing needs room too
-_TOO_MANY = (
-    "this corpus has more distinct features than fit in memory: use --ngrams 1 or --drop-numbers, "
-    "or count on a cluster with --engine hadoop or --engine spark, which never hold them all in one place"
-)
+_FINISHING = 1.5  # times its size: the counts are made while a table's parts are sorted and freed
+
+
+def _zeros(size: int) -> UInt8Array:
+    """Large ones are mapped, so that they go back to the system when freed, which malloc does not promise. They are
+    aligned, so that they lie wholly on huge pages, which cost a sixth as much to get."""
+    if size < _HUGE_PAGE:
+        return aligned_zeros((size,), np.uint8, _CACHE_LINE)
+    pages = mmap.mmap(-1, size + _HUGE_PAGE, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        with suppress(OSError):  # a system without huge pages
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    memory = np.frombuffer(pages, np.uint8)
+    return memory[-memory.ctypes.data % _HUGE_PAGE :][:size]
 
 
 def _new_slots(count: int) -> UInt64Array:
-    """A large table is aligned, so that it lies wholly on huge pages, which cost a sixth as much to get. It is padded
-    with more than malloc keeps for reuse, so that its memory goes back to the system for the fit."""
-    size = count * cells.CELL_BYTES
-    require_memory(_HEADROOM * size, _TOO_MANY)
-    return aligned_zeros((count, 4), np.uint64, size if size < _HUGE_PAGE else padded(REUSED_BYTES, _HUGE_PAGE))
+    return _zeros(count * cells.CELL_BYTES).view(np.uint64).reshape(count, -1)
 
 
 class _Part:
@@ -56,7 +63,7 @@ class _Part:
                 old, self.slots = self.slots, _new_slots(size)
                 cells.rehash(old, self.slots)
             else:
-                full, self.names = self.names, np.empty(2 * len(self.names), np.uint8)
+                full, self.names = self.names, _zeros(2 * len(self.names))
                 self.names[: len(full)] = full
 
     def sort(self, labels: Int64Array, skipped_bits: int) -> tuple[int, int, int]:
@@ -84,6 +91,16 @@ class CellTable:
     def nbytes(self) -> int:
         return sum(part.slots.nbytes + part.names.nbytes for part in self._parts)
 
+    def __len__(self) -> int:
+        return sum(int(part.used[0]) for part in self._parts)
+
+    def peak_bytes(self, new_cells: int) -> int:
+        """What it may take to add so many cells and then finish. The parts are alike, so they all grow at once."""
+        growth, room = 1, _MOST_LOAD * sum(len(part.slots) for part in self._parts)
+        while len(self) + new_cells > growth * room:
+            growth *= 2
+        return int(_FINISHING * growth * self.nbytes)
+
     def add_run(self, run: Run, postings: Postings, scales: Float64Array) -> None:
         """Add the postings' values, times their documents' scales."""
         reached = np.cumsum(np.diff(run.bags.starts)[postings.documents])
@@ -106,12 +123,12 @@ class CellTable:
 
     def finish(self, labels: Int64Array) -> CountArrays:
         """Empty the table into columns, with label l renamed `labels[l]`."""
-        sizes = list(in_order((partial(part.sort, labels, self._bits) for part in self._parts), self._jobs))
+        sizes = run_all((partial(part.sort, labels, self._bits) for part in self._parts), self._jobs)
         places = np.cumsum([(0, 0, 0), *sizes], axis=0).tolist()
         out = CountArrays.of_size(*places[-1])
         out.starts[-1] = len(out.classes)
         emits = (partial(part.emit, out, *place) for part, place in zip(self._parts, places, strict=False))
-        list(in_order(emits, self._jobs))
+        run_all(emits, self._jobs)
         return out
 
     def _staging(self, count: int) -> UInt64Array:

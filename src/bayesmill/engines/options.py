@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from bayesmill.errors import BayesmillError
 from bayesmill.options import check_options, option
 
+LEAST_MEMORY = 256  # megabytes: Python, and compiling a kernel
+
 
 @dataclass(frozen=True)
 class EngineOptions:
@@ -21,6 +23,9 @@ class EngineOptions:
     streaming_jar: str | None = option(None, "hadoop-streaming.jar, if it is not in the usual place.", metavar="JAR")
     cluster_python: str | None = option(None, "A Python on every node, in place of a packed one.", metavar="PATH")
     staging: str = option(".bayesmill", "The HDFS folder for packs and jobs, from your home there.", metavar="FOLDER")
+    memory: int | None = option(
+        None, "Megabytes that this process may hold (default: what is free).", metavar="MB", least=LEAST_MEMORY
+    )
 
     def __post_init__(self) -> None:
         check_options(self)

@@ -4,8 +4,10 @@ A fold's model is fitted to the other folds' counts, which are exactly what coun
 nothing of the fold reaches it: no document frequency, no choice of features and no document to tune on.
 """
 
+import itertools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -13,20 +15,26 @@ from typing import Any, Self
 from bayesmill.corpus import Corpus
 from bayesmill.corpus.records.batch import Batch
 from bayesmill.counts import CountPlan, Counts
-from bayesmill.counts.kinds import as_single_label, is_multi_label
+from bayesmill.counts.kinds import as_single_label, is_multi_label, without_unlabelled
+from bayesmill.counts.memory import NotEnoughMemoryError, fits, release_memory, require_memory
+from bayesmill.counts.spool import Spool
 from bayesmill.engines.base import Engine
 from bayesmill.errors import BayesmillError
+from bayesmill.evaluation.census import Census
 from bayesmill.evaluation.comparison import Trial
 from bayesmill.evaluation.folds import Folds, PrioritySample
 from bayesmill.evaluation.kinds import tally_of
 from bayesmill.kernel import BoolArray
 from bayesmill.model import Model
 from bayesmill.model.training import Recipe
-from bayesmill.progress import progress
+from bayesmill.progress import note, progress
 from bayesmill.text import text_hashes
-from bayesmill.threads import in_order
+from bayesmill.threads import run_all
 
-_FITS_AT_ONCE = 5  # each holds a copy of the counts
+# Counts and texts of fewer bytes are too small for one fit to keep every core busy, or to be worth writing to disk.
+_SMALL = 32 << 20
+_FITS_AT_ONCE = 5
+_FIT_BYTES = 12 * _SMALL  # about the most that a fit to such counts takes
 
 
 def choose_folds(engine: Engine, corpus: Corpus, count: int, seed: int) -> Folds:
@@ -54,35 +62,68 @@ def fold_models(
     engine: Engine, corpus: Corpus, folds: Folds, recipes: Sequence[Recipe], jobs: int
 ) -> Iterator[tuple[Recipe, list[Model]]]:
     """Each recipe's model without each fold. Neighbours that count alike share one counting pass."""
-    counted_by = None
-    for recipe in recipes:
-        plan = replace(recipe.plan, max_cells=None)  # each fold meets the budget by its own counts
-        if plan != counted_by:
-            counts, counted_by = (
-                engine.count(corpus, replace(plan, prepare=partial(_with_folds, folds), folds=folds.count)),
-                plan,
-            )
-        yield recipe, _fit_folds(engine, corpus, folds, recipe, counts, jobs)
+    for plan, alike in itertools.groupby(recipes, lambda recipe: replace(recipe.plan, max_cells=None)):
+        with ExitStack() as stack:
+            counts = _FoldCounts(engine, corpus, folds, plan, stack)
+            for recipe in alike:
+                yield recipe, counts.fit(recipe, jobs)
 
 
-def _fit_folds(engine: Engine, corpus: Corpus, folds: Folds, recipe: Recipe, counts: Counts, jobs: int) -> list[Model]:
-    multi_label = is_multi_label(counts)  # by the whole corpus, so that all the folds are of one kind
-    counts = counts if multi_label else as_single_label(counts)
+class _FoldCounts:
+    """Unless they are small, the counts wait on disk, and so do the finished models: memory holds one fit alone."""
 
-    def fit(fold: int) -> Model:
-        def recount(plan: CountPlan) -> Counts:
-            return engine.count(corpus, replace(plan, prepare=partial(_leave_out, folds, fold)))
+    def __init__(self, engine: Engine, corpus: Corpus, folds: Folds, plan: CountPlan, stack: ExitStack) -> None:
+        self._count, self._folds = partial(engine.count, corpus), folds
+        self._plan = replace(plan, prepare=partial(_with_folds, folds), folds=folds.count)
+        self._read: Callable[[], Counts] | None = None
+        self._is_small = False
+        try:
+            counts = self._count(self._plan)  # with no budget: each fold meets that by its own counts
+        except NotEnoughMemoryError:
+            note("Memory has no room for all the counts, so the corpus is counted again for each fold.")
+            self._multi_label = (engine.summarise(corpus, _census) or Census()).is_multi_label
+            return
+        self._multi_label = is_multi_label(counts)  # by the whole corpus, so that all the folds are of one kind
+        counts = counts if self._multi_label else as_single_label(counts)
+        self._is_small = (
+            counts.feature_bytes + counts.sample.nbytes + counts.examples.sample(counts.jobs).nbytes < _SMALL
+        )
+        self._read = stack.enter_context(Spool()).put(counts) if not self._is_small else lambda: counts
 
-        return recipe.fit(counts.without_fold(fold), jobs, recount, multi_label)
+    def fit(self, recipe: Recipe, jobs: int) -> list[Model]:
+        def fit(fold: int) -> Model:
+            def recount(plan: CountPlan) -> Counts:
+                return self._count(replace(plan, prepare=partial(_leave_out, self._folds, fold)))
 
-    if recipe.reads_twice:  # each recount has every core, and a progress bar, to itself
-        return [fit(fold) for fold in range(folds.count)]
-    models = []
-    with progress("Fitting", folds.count) as advance:
-        for model in in_order((partial(fit, fold) for fold in range(folds.count)), min(jobs, _FITS_AT_ONCE)):
-            models.append(model)
+            model = recipe.fit(self._without(fold, recipe.options.max_cells), jobs, recount, self._multi_label)
             advance(1)
-    return models
+            return model
+
+        folds, counts_again = range(self._folds.count), recipe.reads_twice or not self._read
+        with progress("Fitting", len(folds), not counts_again) as advance:  # counting shows a bar of its own
+            if self._is_small:
+                at_once = 1 if counts_again else min(jobs, _FITS_AT_ONCE)
+                return run_all((partial(fit, fold) for fold in folds), at_once if fits(at_once * _FIT_BYTES) else 1)
+            with Spool() as spool:
+                models = [spool.put(fit(fold)) for fold in folds]
+                release_memory()
+                size = spool.size
+                require_memory(size, f"the folds' models need another {size >> 20:,} MB of memory: lower --max-cells")
+                return [read() for read in models]
+
+    def _without(self, fold: int, max_cells: int) -> Counts:
+        if self._read:
+            return self._read().without_fold(fold)
+        revise = partial(_part_without_fold, fold, self._multi_label)
+        return self._count(replace(self._plan, revise=revise, max_cells=max_cells))
+
+
+def _part_without_fold(fold: int, multi_label: bool, part: Counts) -> Counts:
+    return (part if multi_label else without_unlabelled(part)).without_fold(fold)
+
+
+def _census(batch: Batch) -> Census:
+    return Census.of(batch.labels_of())
 
 
 @dataclass(frozen=True)

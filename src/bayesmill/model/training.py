@@ -12,6 +12,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
 from bayesmill.counts.kinds import as_single_label, is_multi_label, unlabelled_documents
+from bayesmill.counts.memory import release_memory, threads_that_fit
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, Method, check_training, method_named, multi_label_fit
 from bayesmill.methods.fitting import parse_prior
@@ -122,6 +123,9 @@ class Recipe:
             multi_label: Makes a multi-label model even if none of these documents has two labels.
         """
         options = self.options
+        release_memory()  # what counting has freed
+        jobs = threads_that_fit(jobs)
+        counts = replace(counts, jobs=jobs)
         _check_counts(counts, options)
         multi_label = multi_label or is_multi_label(counts)
         if multi_label and self.unlabelled is not None:
@@ -135,34 +139,38 @@ class Recipe:
         if not multi_label and (skipped := unlabelled_documents(counts)):
             note(skipped_unlabelled(skipped))
         usable = (lambda counts: counts) if multi_label else as_single_label
-        budgeted = usable(counts).within(options.max_cells)
         hides_rare = self.method.hides_rare and not options.keep_rare
-        kept = select_features(without_rare_numbers(budgeted) if hides_rare else budgeted, options)
-        if len(counts.keys) and not len(kept.keys) and not len(select_features(budgeted, options).keys):
+        stored = counts if options.updatable else None
+        labels, class_documents, sketch = counts.labels, counts.class_documents, counts.sketch
+        documents, had_features = counts.total_documents, len(counts.keys) > 0
+        # Each selection replaces the last, so that memory holds only the counts that the method is given.
+        counts = usable(counts.within(options.max_cells))  # in the order in which an engine would apply them
+        kept = select_features(without_rare_numbers(counts) if hides_rare else counts, options)
+        if had_features and not len(kept.keys) and not len(select_features(counts, options).keys):
             raise BayesmillError("no feature is left: loosen --min-count, --max-df or --max-cells")
+        findings: dict[str, Any] = {USUAL_KNOWN_SHARE: usual_known_share(counts, kept)}
+        if counts.budget_threshold > 1:
+            findings["budget_threshold"] = counts.budget_threshold
+        del counts
         usable_recount = recount and (lambda plan: usable(recount(plan)))
         weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount, self.unlabelled))
         if hides_rare:
             weights = without_rare_names(weights, has_unlabelled=bool(options.unlabelled))
-        findings = {**weights.findings, USUAL_KNOWN_SHARE: usual_known_share(budgeted, kept)}
-        if budgeted.budget_threshold > 1:
-            findings["budget_threshold"] = budgeted.budget_threshold
         if options.precision is not None:
             findings["target_precision"] = float(options.precision)
-        weights = replace(weights, findings=findings)
-        stored = counts if options.updatable else None
+        weights = replace(weights, findings={**weights.findings, **findings})
         variants = choose_variants(kept, self.analyzer.stop_words) if self.method.reads_variants else ""
         return Model(
             replace(self.analyzer, variants=variants),
             weights,
-            counts.labels,
-            counts.class_documents,
+            labels,
+            class_documents,
             self.settings,
-            counts.sketch,
+            sketch,
             self.label_type,
             stored,
             self.schema,
-            multi_label_documents=counts.total_documents if multi_label else 0,
+            multi_label_documents=documents if multi_label else 0,
         )
 
     @property
@@ -196,7 +204,7 @@ def note_old_counts(model: Model, name: str) -> None:
 def update_model(model: Model, name: str, count: Callable[[CountPlan], Counts], jobs: int = 1) -> Model:
     """The model fitted again, with the documents that `count` passes over. `name` is for messages."""
     old, recipe = stored_counts(model, name), Recipe.of_model(model)
-    return recipe.fit(add_up([old, count(recipe.plan)]), jobs)
+    return recipe.fit(add_up([old, count(recipe.plan)], jobs), jobs)
 
 
 def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -> Model:
@@ -213,7 +221,7 @@ def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -
                     f"{names[0]} and {name} differ in {what}: train them with the same options to merge them"
                 )
     schema = functools.reduce(operator.or_, (model.schema for model in models))
-    return replace(Recipe.of_model(models[0]), schema=schema).fit(add_up(parts), jobs)
+    return replace(Recipe.of_model(models[0]), schema=schema).fit(add_up(parts, jobs), jobs)
 
 
 def _check_counts(counts: Counts, options: TrainOptions) -> None:

@@ -3,7 +3,6 @@
 import itertools
 import math
 import operator
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -12,12 +11,16 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from bayesmill.corpus.records.batch import Batch
-from bayesmill.counts import CountPlan, Counts, Total, add_up, budget_threshold, examples
+from bayesmill.counts import CountPlan, Counts, Total, examples
+from bayesmill.counts.buckets import as_buckets, sum_bucket, within_budget
+from bayesmill.counts.counts import joint_histogram
 from bayesmill.counts.driver import partial_counts
 from bayesmill.counts.examples import ExampleLimits, Examples
+from bayesmill.counts.spool import Spool
 from bayesmill.engines.cluster.work import Record, Task, packed, unpacked
 from bayesmill.kernel import Int64Array
 from bayesmill.progress import note
+from bayesmill.threads import core_count
 
 BUCKETS_A_REDUCER = 16  # a reducer holds one bucket of features at a time
 EXAMPLE_MARGIN = 1.5  # how many times its share of the examples' budget a task keeps
@@ -66,7 +69,7 @@ class Counting:
             plan = replace(plan, example_limits=ExampleLimits(self.example_allowance * task.share))
         buckets = BUCKETS_A_REDUCER * max(self.reducers, 1)
         for counts in partial_counts(plan, ([batch] for batch in batches), memory=self.memory):
-            yield from enumerate(packed(part.to_bytes()) for part in counts.partition(buckets))
+            yield from enumerate(map(packed, as_buckets(counts, buckets)))
             del counts  # before the next are counted
 
     def run(self, submit: Callable[[Self], AbstractContextManager[CountResults]]) -> Counts:
@@ -89,16 +92,14 @@ class Counting:
     def collect(self, results: CountResults) -> Counts:
         """The whole counts, cut to the plan's budget of cells."""
         if not self.reducers:
-            counts = add_up(map(_counts, results.read(KeyRange())))
-            return counts.within(self.plan.max_cells)
+            return sum_bucket(map(unpacked, results.read(KeyRange()))).within(self.plan.max_cells)
         frequencies, cells, input_bytes = zip(*map(unpacked, results.read(KeyRange(_HEADING))), strict=True)
         note(f"  Largest reducer input: {max(input_bytes) / np.mean(input_bytes):.2f} times the mean")
-        threshold = 1
-        if self.plan.max_cells is not None:
-            threshold = budget_threshold(np.concatenate(frequencies), np.concatenate(cells), self.plan.max_cells)
-        parts = map(_counts, results.read(KeyRange(threshold, _TOTALS)))
-        kept = add_up(part.select(part.document_frequency >= threshold) for part in parts)
-        return replace(kept, budget_threshold=threshold)
+
+        def read(least: int) -> Iterator[Counts]:
+            return (Counts.from_bytes(unpacked(value)) for value in results.read(KeyRange(least, _TOTALS)))
+
+        return within_budget(list(zip(frequencies, cells, strict=True)), read, self.plan.max_cells, core_count())
 
 
 def reduce_counts(records: Iterable[Record]) -> Iterator[Record]:
@@ -107,17 +108,19 @@ def reduce_counts(records: Iterable[Record]) -> Iterator[Record]:
     Those come in falling bands of document frequencies within a factor of two, each keyed by the highest it can hold.
     """
     totals, histograms, bands, input_bytes = Total(), [], [], 0
-    with tempfile.TemporaryFile() as spool:
 
-        def set_aside(key: int, counts: Counts) -> None:
-            bands.append((key, spool.tell(), spool.write(packed(counts.to_bytes()))))
+    def set_aside(key: int, counts: Counts) -> None:
+        bands.append((key, spool.put(packed(counts.to_bytes()))))
 
+    def tallied(record: Record) -> bytes:
+        nonlocal input_bytes
+        input_bytes += len(record[1])
+        value: bytes = unpacked(record[1])
+        return value
+
+    with Spool() as spool:
         for _, bucket in itertools.groupby(records, operator.itemgetter(0)):
-            total = Total()
-            for _, value in bucket:
-                input_bytes += len(value)
-                total.add(_counts(value))
-            counts = total.finish()
+            counts = sum_bucket(map(tallied, bucket))
             features, bits = counts.features_alone(), np.frexp(counts.document_frequency)[1]
             totals.add(replace(counts.take(np.arange(0)), examples=Examples()))
             if len(counts.examples.sample()) or counts.examples.costs.any():
@@ -125,14 +128,7 @@ def reduce_counts(records: Iterable[Record]) -> Iterator[Record]:
             histograms.append(counts.cell_histogram())
             for width in np.flatnonzero(np.bincount(bits)).tolist():
                 set_aside((1 << width) - 1, features.select(bits == width))
-        frequencies, cells = map(np.concatenate, zip(*histograms, strict=True))
-        frequencies, places = np.unique(frequencies, return_inverse=True)
-        yield _HEADING, packed(Heading(frequencies, np.bincount(places, cells).astype(np.int64), input_bytes))
+        yield _HEADING, packed(Heading(*joint_histogram(histograms), input_bytes))
         yield _TOTALS, packed(totals.finish().to_bytes())
-        for highest, start, size in sorted(bands, reverse=True):
-            spool.seek(start)
-            yield highest, spool.read(size)
-
-
-def _counts(value: bytes) -> Counts:
-    return Counts.from_bytes(unpacked(value))
+        for highest, read in sorted(bands, key=operator.itemgetter(0), reverse=True):
+            yield highest, read()

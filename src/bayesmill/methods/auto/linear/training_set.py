@@ -83,7 +83,7 @@ class TrainingSet:
 
 
 def _other_examples(counts: Counts) -> Sample:
-    examples, sampled = counts.examples.sample(), Vocabulary.of(np.sort(counts.sample.items["hash"]))
+    examples, sampled = counts.examples.sample(counts.jobs), Vocabulary.of(np.sort(counts.sample.items["hash"]))
     return examples.take(np.flatnonzero(sampled.find(examples.items["hash"]) < 0))
 
 
