@@ -21,6 +21,7 @@ PIECES = [
     *"aZ09 _-.,'\t\n\r\0\x1f\x08éÉßİΣςя中国丂龦𠀀あガｶﾞ한ก่ัहिन्दी",
     *"，。ＡＢ１①😀\u2028\u3000\u00a0\u00ad\u200d\ufe0f\ufffd≠…",
     *("\u0301", "\u0323", "\u0302", "Internationalisation" * 2, " " * 70, "word " * 20, "中文" * 9),
+    *("가", "한국어 배우기 " * 2, "\u11a8"),
 ]
 texts = st.lists(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), max_size=4)
 
@@ -83,6 +84,13 @@ def test_worked_examples(text, expected):
 def test_the_scanner_agrees_with_unicodedata(strings, punctuation):
     found = tokens_of(Analyzer(punctuation=punctuation), *strings)
     assert found == [slow_tokens(text, punctuation) for text in strings]
+
+
+def test_every_hangul_syllable_is_its_jamo():
+    syllables = list(map(chr, range(0xAC00, 0xD7A4)))
+    jamo = [unicodedata.normalize("NFD", syllable) for syllable in syllables]
+    assert tokens_of(WORDS, "".join(syllables), " ".join(syllables)) == [jamo, jamo]
+    assert WORDS.keys_of(Strings.of(syllables)).tolist() == WORDS.keys_of(Strings.of(jamo)).tolist()
 
 
 @given(texts)

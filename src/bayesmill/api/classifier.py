@@ -124,7 +124,7 @@ class Classifier(Estimator):
         """Each text's k likeliest labels, best first, and their probabilities."""
         if k < 1:
             raise BayesmillError(f"k must be at least 1, not {k}")
-        classes, probabilities, _ = self._ranked(X, k)
+        classes, probabilities = self._ranked(X, k)[:2]
         return np.array(self._fitted().current.labels)[classes], probabilities
 
     def known_share(self, X: Any) -> Array:

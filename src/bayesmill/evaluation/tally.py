@@ -106,17 +106,10 @@ def tally_batch(model: Model, batch: Batch) -> Tally:
     if batch.labels.starts is not None:
         kept = with_one_label(batch)
         return replace(tally_batch(model, kept), unlabelled=len(batch) - len(kept))
-    truth, size = positions(batch.labels.names, model.labels)[batch.labels.codes], len(batch)
-    probability, true_probability, margin, known_share = np.empty((4, size))
-    predicted, token_hashes = np.empty(size, np.int64), np.empty(size, np.uint64)
-    for scored in model.score(batch, hashes=True):
-        rows, each = scored.rows, np.arange(len(scored.best))
-        at_best, at_truth = (each, scored.best), (each, truth[rows])
-        predicted[rows], token_hashes[rows] = scored.best, scored.token_hashes
-        probability[rows], true_probability[rows] = scored.probabilities[at_best], scored.probabilities[at_truth]
-        margin[rows] = scored.scores[at_best] - scored.scores[at_truth]
-        known_share[rows] = scored.known_shares
-    true_probability *= truth >= 0
+    truth = positions(batch.labels.names, model.labels)[batch.labels.codes].astype(np.int64)
+    classes, probabilities, known_share, margin, token_hashes = model.rank(batch, asked=truth.clip(0), hashes=True)
+    predicted, probability = classes[:, 0].astype(np.int64), probabilities[:, 0]
+    true_probability = probability * np.exp(-margin) * (truth >= 0)
     verdicts = Verdicts(truth, predicted, probability, true_probability, margin, token_hashes, known_share)
     tally = tally_verdicts(model.labels, model.sketch, verdicts, batch.labels, batch.texts)
     if "target_precision" not in model.weights.findings:

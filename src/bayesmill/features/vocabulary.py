@@ -10,9 +10,10 @@ from bayesmill.text.buffers import Allocator
 HALF = np.uint64(32)
 LOW_HALF = np.uint64((1 << 32) - 1)
 _LAST_KEY = np.uint64((1 << 64) - 1)
-_SLOTS_A_KEY = 1.75
+_SLOTS_A_KEY = 2
 _SPARE_SLOTS = 4
-_AHEAD = np.uint64(48)  # how many entries ahead to prefetch: enough to cover a trip to memory
+_LINE = 8  # words in a cache line
+_AHEAD = np.uint64(128)  # how many entries ahead to prefetch: enough to cover a trip to memory
 _ONE, _TWO = np.uint64(1), np.uint64(2)
 
 
@@ -46,7 +47,7 @@ class Vocabulary(NamedTuple):
     @classmethod
     def of(cls, keys: Array, importance: Array | None = None, starts: Array | None = None) -> Self:
         """The keys must be sorted."""
-        homes = int(len(keys) * _SLOTS_A_KEY) + 1
+        homes = len(keys) * _SLOTS_A_KEY + 1
         slots = aligned_zeros((2 * (homes + len(keys) + 2 * _SPARE_SLOTS),), np.uint64, 64)
         starts = np.zeros(len(keys) + 1, np.uint32) if starts is None else starts
         used = _fill_slots(keys, starts, np.uint64(homes), slots)
@@ -94,8 +95,9 @@ def _home(key: np.uint64, homes: np.uint64) -> np.uint64:
 
 @inline
 def _prefetch_home(slots: Array, key: np.uint64, homes: np.uint64) -> None:
+    """And the next line: few searches reach it, but each that had to wait for it would cost as much as twenty."""
     prefetch(slots, np.int64(_home(key, homes)))
-    prefetch(slots, np.int64(_home(key, homes)) + 4)
+    prefetch(slots, np.int64(_home(key, homes)) + _LINE)
 
 
 @kernel

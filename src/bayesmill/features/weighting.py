@@ -118,7 +118,8 @@ def plain_squares(ngrams: int, tokens: Tokens, bags: Bags, document: int, is_id:
 def _squares(values: Float64Array) -> float:
     """In four sums, so that none waits for the one before."""
     a = b = c = d = 0.0
-    for at in range(0, len(values) - 3, 4):
+    for four in range(len(values) // 4):
+        at = 4 * four
         a, b = a + values[at] * values[at], b + values[at + 1] * values[at + 1]
         c, d = c + values[at + 2] * values[at + 2], d + values[at + 3] * values[at + 3]
     for at in range(len(values) & ~3, len(values)):

@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bayesmill.kernel.arrays import Float32Array, aligned_zeros
+from bayesmill.kernel.arrays import Array, Float32Array, aligned_zeros
 from bayesmill.kernel.registry import inline
 
 LANES, WIDE = 4, 16
 Lanes: TypeAlias = Any
+_ROUNDER = 1.5 * 2**23  # adding this rounds a float32 to a whole number
 
 
 def lanes(first: Any, second: Any, third: Any, fourth: Any) -> Lanes:
@@ -28,8 +29,8 @@ def load(array: Float32Array, index: Any) -> Lanes:
     """LANES values from `array[index]` on."""
 
 
-def load_wide(array: Float32Array, index: Any) -> Lanes:
-    """WIDE values from `array[index]` on."""
+def load_wide(array: Array, index: Any) -> Lanes:
+    """WIDE values from `array[index]` on. They may also be float64 or signed integers."""
 
 
 def store(array: Float32Array, index: Any, vector: Lanes) -> Any:
@@ -46,6 +47,14 @@ def tiled(vector: Lanes) -> Lanes:
 
 def where_positive(test: Lanes, vector: Lanes) -> Lanes:
     """`vector` where `test` is above 0, and 0 elsewhere."""
+
+
+def maximum(left: Lanes, right: Lanes) -> Lanes:
+    """The greater of each pair."""
+
+
+def power_of_two(vector: Lanes) -> Lanes:
+    """2 to the power of whole numbers from -126 to 127."""
 
 
 def folded(vector: Lanes) -> Lanes:
@@ -81,6 +90,30 @@ def log(vector: Lanes) -> Lanes:
     ratio = (mantissa - 1) / (mantissa + 1)
     square = ratio * ratio
     return ratio * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7)))) + exponent * math.log(2)
+
+
+@inline
+def repeated(number: Any) -> Lanes:
+    """WIDE times."""
+    return tiled(lanes(number, number, number, number))
+
+
+@inline
+def greatest(vector: Lanes) -> Any:
+    """Of WIDE values."""
+    found = lane(vector, 0)
+    for index in range(1, WIDE):
+        found = max(found, lane(vector, index))
+    return found
+
+
+@inline
+def exp(vector: Lanes) -> Lanes:
+    """Of WIDE numbers up to 0, within 2e-5 of its value. One below -87 counts as -87."""
+    twos = maximum(vector, repeated(-87)) * (1 / math.log(2))
+    whole = twos + _ROUNDER - _ROUNDER
+    rest = (twos - whole) * math.log(2)
+    return power_of_two(whole) * (1 + rest * (1 + rest * (1 / 2 + rest * (1 / 6 + rest * (1 / 24 + rest * (1 / 120))))))
 
 
 @inline

@@ -16,7 +16,7 @@ from bayesmill.kernel.instructions import DOUBLES
 from bayesmill.kernel.lanes import LANES, WIDE
 
 _BYTE, _INT, _WORD, _FLOAT = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
-_MANTISSA_BITS = 23
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 _SQUARE_ROOT_OF_HALF = 0x3F3504F3  # as a float32's bits
 _GIVEN = None  # in a signature: whatever type the caller gives, or for the result, the first argument's
 
@@ -158,7 +158,8 @@ def _load(builder: Any, array: _Memory, index: Any) -> Any:
 
 @_lowers(lanes.load_wide, _WIDE, _GIVEN, int64)
 def _load_wide(builder: Any, array: _Memory, index: Any) -> Any:
-    return array.load(index, ir.VectorType(_FLOAT, WIDE))
+    convert = builder.sitofp if isinstance(array.item, ir.IntType) else builder.fptrunc
+    return convert(array.load(index, ir.VectorType(array.item, WIDE)), ir.VectorType(_FLOAT, WIDE))
 
 
 @_lowers(lanes.stretched, _WIDE, _NARROW)
@@ -175,6 +176,18 @@ def _tiled(builder: Any, vector: Any) -> Any:
 def _where_positive(builder: Any, test: Any, vector: Any) -> Any:
     zeros = vector.type(None)
     return builder.select(builder.fcmp_ordered(">", test, zeros), vector, zeros)
+
+
+@_lowers(lanes.maximum, _GIVEN, _GIVEN, _GIVEN)
+def _maximum(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+@_lowers(lanes.power_of_two, _GIVEN, _GIVEN)
+def _power_of_two(builder: Any, vector: Any) -> Any:
+    integers = ir.VectorType(_INT, width := vector.type.count)
+    exponent = builder.add(builder.fptosi(vector, integers), integers([_EXPONENT_BIAS] * width))
+    return builder.bitcast(builder.shl(exponent, integers([_MANTISSA_BITS] * width)), vector.type)
 
 
 @_lowers(lanes.folded, _NARROW, _WIDE)

@@ -16,10 +16,13 @@ from bayesmill.errors import BayesmillError
 from bayesmill.features import Run
 from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray, UInt64Array
 from bayesmill.methods.weights import Weights, bent
+from bayesmill.model import rounded
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
+from bayesmill.model.rounded import Leaders, RoundedTable
 from bayesmill.model.schema import Schema
 from bayesmill.text import Analyzer, content_hashes
+from bayesmill.text.stretches import stretches
 
 
 class Prediction(NamedTuple):
@@ -42,6 +45,8 @@ class Ranked(NamedTuple):
     classes: Int32Array
     probabilities: Float64Array
     known_shares: Float64Array
+    margins: Float64Array  # by which the best score leads that of each record's `asked` class; or empty
+    token_hashes: UInt64Array  # as in Scored
 
     def answered(self, threshold: float) -> BoolArray:
         return np.asarray(is_answered(self.probabilities[:, 0], self.known_shares, threshold))
@@ -122,16 +127,18 @@ class Model:
         """The results for a batch, a few records at a time; with `hashes`, also their `token_hashes`."""
 
         def scored(run: Run, out: Outputs) -> Scored:
-            tokens = run.tokens
-            if hashes and self.analyzer.variants:  # the sketch is of the texts as they were counted
-                tokens = self.analyzer.for_counting.tokens(segmented.take(run.rows))
-            token_hashes = content_hashes(tokens.texts()) if hashes else np.empty(0, np.uint64)
+            token_hashes = self._token_hashes(segmented, run) if hashes else np.empty(0, np.uint64)
             return Scored(run.rows, out.scores, out.probabilities, out.best, out.known_shares, token_hashes)
 
         segmented = self.analyzer.segment(batch.texts) if batch.vectors is None else batch.texts
         if batch.vectors is not None:
             return itertools.starmap(scored, self.pipeline.score_vectors(batch.vectors))
         return itertools.starmap(scored, self.pipeline.score_texts(segmented))
+
+    def _token_hashes(self, segmented: Strings, run: Run) -> UInt64Array:
+        """The sketch is of the texts as they were counted, which is without variants."""
+        tokens = self.analyzer.for_counting.tokens(segmented.take(run.rows)) if self.analyzer.variants else run.tokens
+        return content_hashes(tokens.texts())
 
     def log_probabilities(self, scored: Scored) -> Float64Array:
         """From the scores, so that they stay finite where a probability rounds to 0."""
@@ -144,12 +151,34 @@ class Model:
         """Each record's best classes and their probabilities: `count` of them, or all that there are."""
         return self.rank(batch, count)[:2]
 
-    def rank(self, batch: Batch, count: int = 1) -> Ranked:
-        shape = len(batch), min(count, len(self.labels))
-        classes, probabilities, shares = ranked = Ranked(np.empty(shape, np.int32), np.empty(shape), np.empty(shape[0]))
-        for scored in self.score(batch):
-            classes[scored.rows], probabilities[scored.rows] = scored.top(shape[1])
-            shares[scored.rows] = scored.known_shares
+    def rank(self, batch: Batch, count: int = 1, *, asked: Int64Array | None = None, hashes: bool = False) -> Ranked:
+        """The classes are those of `score`. With many classes, the probabilities are within `rounded.MOST_ERROR`."""
+        size, count = len(batch), min(count, len(self.labels))
+        leaders = Leaders.of_size(size, count, asked)
+        shares, token_hashes = np.empty(size), np.empty(size * hashes, np.uint64)
+        ranked = Ranked(leaders.classes, leaders.probabilities, shares, leaders.margins, token_hashes)
+        rows = np.arange(size)
+        if count <= rounded.MOST_RANKS and batch.vectors is None and (table := self._rounded):
+            segmented, sums = self.analyzer.segment(batch.texts), rounded.RoundedSums.of(table)
+            for stretch in stretches(segmented):
+                run, out = self.pipeline.read(segmented, stretch, scored=False)
+                own = Leaders._make(array[run.rows] for array in leaders)
+                rounded.rank(self.pipeline.table, table, out.known, sums, own)
+                shares[run.rows] = out.known_shares
+                if hashes:
+                    token_hashes[run.rows] = self._token_hashes(segmented, run)
+                del run, out  # so that the next stretch gets their memory
+            rows = np.flatnonzero(~leaders.is_sure)
+            batch = Batch(batch.texts.take(rows))
+        for scored in self.score(batch, hashes=hashes):
+            places = rows[scored.rows]
+            ranked.classes[places], ranked.probabilities[places] = scored.top(count)
+            shares[places] = scored.known_shares
+            if hashes:
+                token_hashes[places] = scored.token_hashes
+            if asked is not None:
+                each = np.arange(len(places))
+                ranked.margins[places] = scored.scores[each, scored.best] - scored.scores[each, asked[places]]
         return ranked
 
     def label_lists(self, batch: Batch, top_k: int | None = None, min_probability: float | None = None) -> LabelLists:
@@ -178,7 +207,7 @@ class Model:
         return bound.run() if (bound := self._bound_to(text)) else self._best_of_long(text)
 
     def _best_of_long(self, text: str) -> tuple[int, float, float]:
-        classes, probabilities, shares = self.rank(Batch(Strings.of([text])))
+        classes, probabilities, shares = self.rank(Batch(Strings.of([text])))[:3]
         return classes.item(), probabilities.item(), shares.item()
 
     def classify(self, text: str, labels: Sequence[Any] | None = None) -> Prediction | MultiLabelPrediction:
@@ -207,13 +236,19 @@ class Model:
         try:
             bound: BoundPipeline = self._of_thread.bound
         except AttributeError:
-            bound = self._of_thread.bound = BoundPipeline(self.pipeline)
+            bound = self._of_thread.bound = BoundPipeline(self.pipeline, self._rounded)
         bound.load(data)
         return bound
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:
         return Pipeline.of(self.analyzer, self.weights)
+
+    @functools.cached_property
+    def _rounded(self) -> RoundedTable | None:
+        """The textbook methods stay exact, and a format 1 model keeps its answers."""
+        is_allowed = self.settings.get("method") == "auto" and not self.is_format_1
+        return RoundedTable.of(self.weights) if is_allowed else None
 
     @functools.cached_property
     def _own_threshold(self) -> float:

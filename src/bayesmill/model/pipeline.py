@@ -1,7 +1,7 @@
 """From texts to probabilities: the one pipeline behind batch scoring, `classify` and `explain`.
 
-`predict` is an inline function. Called from Python, it runs its kernels one by one on a stretch of texts. `classify`
-has it compiled whole, since for one short text each call into compiled code costs more than the work it does.
+`_read` and `_score` are inline functions. Called from Python, they run their kernels one by one on a stretch of texts.
+`classify` has them compiled whole: for one short text, each call into compiled code costs more than the work it does.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +18,8 @@ from bayesmill.features.vocabulary import project
 from bayesmill.features.weighting import normalise_counted
 from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, UInt8Array, bind, inline, kernel
 from bayesmill.methods import Weights
-from bayesmill.model.scoring import ScoreTable, score
+from bayesmill.model.rounded import Leaders, RoundedSums, RoundedTable, rank
+from bayesmill.model.scoring import ScoreTable, Sums, score
 from bayesmill.model.softmax import sigmoid, softmax
 from bayesmill.text import Analyzer, Tokens
 from bayesmill.text.buffers import Allocator
@@ -37,11 +38,16 @@ class Outputs(NamedTuple):
     factors: Float64Array  # by which each document was normalised
     pieces: Pieces
     known_pieces: Projection
-    sums: Float64Array
+    sums: Sums
     scores: Float64Array  # documents by classes
     probabilities: Float64Array
     best: Int32Array
     known_shares: Float64Array
+
+
+def extractor_of(analyzer: Analyzer, weights: Weights) -> Extractor:
+    """It also finds the phrases that have weights but were not counted."""
+    return Extractor.of(analyzer, weights.weighting)._replace(ngrams=max(analyzer.ngrams, weights.ngrams))
 
 
 class Pipeline(NamedTuple):
@@ -57,14 +63,19 @@ class Pipeline(NamedTuple):
     @classmethod
     def of(cls, analyzer: Analyzer, weights: Weights) -> Self:
         vocabulary = Vocabulary.of(weights.keys, weights.importance, weights.starts)
-        extractor = Extractor.of(analyzer, weights.weighting)._replace(ngrams=max(analyzer.ngrams, weights.ngrams))
-        cutting = Cutting(weights.cut_below, weights.commonness)
+        extractor, cutting = extractor_of(analyzer, weights), Cutting(weights.cut_below, weights.commonness)
         return cls(extractor, vocabulary, weights.norm, analyzer.ngrams, cutting, ScoreTable.of(weights))
 
     def score(self, segmented: Strings, stretch: Stretch, spans: bool = False) -> tuple[Run, Outputs]:
         """Item i of `Outputs.known` is entry `entries[i]` of the run's bags, which says where its tokens are."""
-        workspace, out = self.arrays(stretch, spans)
-        predict(self, segmented.data, segmented.starts[stretch.rows], segmented.ends[stretch.rows], workspace, out)
+        run, out = self.read(segmented, stretch, spans, scored=True)
+        _score(self, out)
+        return run, out
+
+    def read(self, segmented: Strings, stretch: Stretch, spans: bool = False, *, scored: bool) -> tuple[Run, Outputs]:
+        """As `score`, up to the known features and shares. Only if they will be `scored` is there room for that."""
+        workspace, out = self.arrays(stretch, spans, scored)
+        _read(self, segmented.data, segmented.starts[stretch.rows], segmented.ends[stretch.rows], workspace, out)
         return Run(stretch.rows, workspace.tokens, workspace.bags), out
 
     def score_texts(self, segmented: Strings) -> Iterator[tuple[Run, Outputs]]:
@@ -73,19 +84,20 @@ class Pipeline(NamedTuple):
 
     def score_vectors(self, vectors: Vectors) -> Iterator[tuple[Run, Outputs]]:
         for run in vector_runs(vectors, self._most_documents()):
-            _look_up(self, run.tokens, run.bags, out := self._outputs(len(run), len(run.bags.keys), 0, np.empty))
-            _score(self, run.tokens, run.bags, out)
+            out = self._outputs(len(run), len(run.bags.keys), 0, np.empty, True)
+            _look_up(self, run.tokens, run.bags, out)
+            _measure(self, run.tokens, run.bags, out)
+            _score(self, out)
             yield run, out
 
-    def arrays(self, stretch: Stretch, spans: bool = False) -> tuple[Workspace, Outputs]:
+    def arrays(self, stretch: Stretch, spans: bool = False, scored: bool = True) -> tuple[Workspace, Outputs]:
         size, empty = stretch.room
-        outputs = self._outputs(
-            stretch.documents, self.extractor.ngrams * size, size if self.cutting.below else 0, empty
-        )
+        entries, bytes_to_cut = self.extractor.ngrams * size, size if self.cutting.below else 0
+        outputs = self._outputs(stretch.documents, entries, bytes_to_cut, empty, scored)
         return self.extractor.workspace(stretch, spans), outputs
 
-    def _outputs(self, documents: int, entries: int, bytes_to_cut: int, empty: Allocator) -> Outputs:
-        shape, pieces = (documents, len(self.table.bias)), PIECES_A_BYTE * bytes_to_cut
+    def _outputs(self, documents: int, entries: int, bytes_to_cut: int, empty: Allocator, scored: bool) -> Outputs:
+        shape, pieces = (documents * scored, len(self.table.bias)), PIECES_A_BYTE * bytes_to_cut
         return Outputs(
             known=Projection.of_size(documents, entries + pieces, empty),
             is_id=empty(entries, np.bool_),
@@ -104,7 +116,7 @@ class Pipeline(NamedTuple):
 
 
 @inline
-def predict(
+def _read(
     pipeline: Pipeline, data: UInt8Array, starts: Int64Array, ends: Int64Array, workspace: Workspace, out: Outputs
 ) -> None:
     extract(pipeline.extractor, data, starts, ends, workspace)
@@ -113,7 +125,9 @@ def predict(
         pieces = out.pieces
         cut_words(pipeline.cutting, workspace.tokens, workspace.bags, out.known, starts, ends, out.factors, pieces)
         project(pipeline.vocabulary, pieces.starts, len(starts), pieces.keys, pieces.values, out.known_pieces)
-    _score(pipeline, workspace.tokens, workspace.bags, out)
+    _measure(pipeline, workspace.tokens, workspace.bags, out)
+    if pipeline.cutting.below:
+        append_pieces(out.pieces, out.known_pieces, out.known)
 
 
 @inline
@@ -123,10 +137,12 @@ def _look_up(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> No
 
 
 @inline
-def _score(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None:
+def _measure(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None:
     known_shares(pipeline.counted_ngrams, tokens, bags, out.known, out.pieces, out.known_pieces, out.known_shares)
-    if len(out.pieces.keys) > 1:
-        append_pieces(out.pieces, out.known_pieces, out.known)
+
+
+@inline
+def _score(pipeline: Pipeline, out: Outputs) -> None:
     score(pipeline.table, out.known, out.sums, out.scores)
     if len(pipeline.table.cutoffs):
         sigmoid(out.scores, pipeline.table.bend, out.probabilities, out.best)
@@ -135,15 +151,16 @@ def _score(pipeline: Pipeline, tokens: Tokens, bags: Bags, out: Outputs) -> None
 
 
 class BoundPipeline:
-    """`predict` for one short text at a time, with its arguments bound once. Each thread needs its own."""
+    """The pipeline for one short text at a time, with its arguments bound once. Each thread needs its own."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, rounded: RoundedTable | None) -> None:
         text, span = np.zeros(LONGEST_BOUND_TEXT + WINDOW + PADDING, np.uint8), np.zeros(2, np.int64)
         self._text, self._span = text.data, span.data
         workspace, self.outputs = pipeline.arrays(Stretch(slice(0, 1), len(text)))
-        # Fills `outputs`, and gives the best class, its probability and the known share.
+        ranking = None if rounded is None else (rounded, RoundedSums.of(rounded), Leaders.of_size(1, 1))
+        # Gives the best class, its probability and the known share. Without `rounded`, it also fills `outputs`.
         self.run: Callable[[], tuple[int, float, float]] = bind(
-            _predict_one, pipeline, text, span, workspace, self.outputs
+            _predict_one, pipeline, ranking, text, span, workspace, self.outputs
         )
 
     def load(self, text: bytes) -> None:
@@ -153,8 +170,19 @@ class BoundPipeline:
 
 @kernel
 def _predict_one(
-    pipeline: Pipeline, text: UInt8Array, span: Int64Array, workspace: Workspace, out: Outputs
+    pipeline: Pipeline,
+    ranking: tuple[RoundedTable, RoundedSums, Leaders] | None,
+    text: UInt8Array,
+    span: Int64Array,
+    workspace: Workspace,
+    out: Outputs,
 ) -> tuple[int, float, float]:
-    predict(pipeline, text, span[:1], span[1:], workspace, out)
+    _read(pipeline, text, span[:1], span[1:], workspace, out)
+    if ranking is not None:
+        rounded, sums, leaders = ranking
+        rank(pipeline.table, rounded, out.known, sums, leaders)
+        if leaders.is_sure[0]:
+            return leaders.classes[0, 0], leaders.probabilities[0, 0], out.known_shares[0]
+    _score(pipeline, out)
     best = out.best[0]
     return best, out.probabilities[0, best], out.known_shares[0]

@@ -11,6 +11,7 @@ from bayesmill.kernel import (
     Float64Array,
     FloatArray,
     IntArray,
+    UInt64Array,
     add_doubles,
     aligned_zeros,
     inline,
@@ -21,8 +22,22 @@ from bayesmill.kernel.lanes import padded
 from bayesmill.methods.weights import Bend, Weights
 from bayesmill.model.softmax import largest, summed
 
-_AHEAD = np.uint64(32)
+_AHEAD = np.uint64(64)  # items
 _LINE, _LONG_ROW = 16, 32  # cells
+_AT_ONCE = np.uint64(64)  # items that are sorted by the kind of their row
+_QUEUE = np.uint64(255)  # a mask: the queue of short rows goes round
+_STEP = 4  # cells of a short row that are added at once
+_ONE = np.uint64(1)
+
+
+class Sums(NamedTuple):
+    """Scratch for one document."""
+
+    totals: Float64Array  # two rows that the items take turns on, so that none waits for the one before; left as zeros
+    full_firsts: UInt64Array  # the full rows that wait to be added
+    full_values: Float64Array
+    short_cells: UInt64Array  # what is left of the short rows
+    short_values: Float64Array
 
 
 class ScoreTable(NamedTuple):
@@ -48,40 +63,44 @@ class ScoreTable(NamedTuple):
         score(self, known, self.new_sums(), scores)
         return scores
 
-    def new_sums(self) -> Float64Array:
-        """A row for sparse cells, and two that full rows take turns on, so that none waits for the one before."""
-        return aligned_zeros((3, padded(len(self.bias), DOUBLES)), np.float64, 64)
+    def new_sums(self) -> Sums:
+        totals, size = aligned_zeros((2, padded(len(self.bias), DOUBLES)), np.float64, 64), int(_QUEUE) + 1
+        return Sums(totals, np.empty(size, np.uint64), np.empty(size), np.empty(size, np.uint64), np.empty(size))
 
 
 @kernel
-def score(table: ScoreTable, known: Projection, sums: Float64Array, scores: Float64Array) -> None:
-    first, end = np.uint64(known.starts[0]), np.uint64(known.starts[len(scores)])
-    for item in range(first, min(first + _AHEAD, end)):
-        _prefetch_row(table, known.cells[item])
+def score(table: ScoreTable, known: Projection, sums: Sums, scores: Float64Array) -> None:
+    start, last = np.uint64(known.starts[0]), np.uint64(known.starts[len(scores)])
+    for item in range(start, min(start + _AHEAD, last)):
+        prefetch_row(table, *span(known.cells[item]))
     for document in range(len(scores)):
-        items = range(np.uint64(known.starts[document]), np.uint64(known.starts[document + 1]))
-        total, shared, turn = 0.0, 0.0, 1
-        for item in items:
-            _prefetch_row(table, known.cells[min(item + _AHEAD, end - np.uint64(1))])
-            _add_row(table, known.cells[item], known.values[item], sums, turn)
-            total, turn = total + known.values[item], 3 - turn
-        if len(table.base):
-            for item in items:
-                shared += known.values[item] * table.base[known.rows[item]]
-        _finish(table, sums, total, shared, scores[document])
+        first, end = np.uint64(known.starts[document]), np.uint64(known.starts[document + 1])
+        total, shared = summed(known.values[first:end]), 0.0
+        for item in range(first, end if len(table.base) else first):
+            shared += known.values[item] * table.base[known.rows[item]]
+        while first < end:
+            full, short = _sort_rows(table, known, first, min(first + _AT_ONCE, end), last - _ONE, sums)
+            _add_full_rows(table, full, sums)
+            _add_short_rows(table, short, sums)
+            first += _AT_ONCE
+        _finish(table, sums.totals, total, shared, scores[document])
 
 
 @inline
-def _span(cells: np.uint64) -> tuple[int, int]:
+def span(cells: np.uint64) -> tuple[int, int]:
     return int(np.int64(cells & LOW_HALF)), int(np.int64(cells >> HALF))
 
 
 @inline
-def _prefetch_row(table: ScoreTable, cells: np.uint64) -> None:
-    first, end = _span(cells)
+def prefetch_row(table: ScoreTable, first: int, end: int) -> None:
+    """Every line that scoring reads of a short row, its idle lanes too: one that is left out costs twenty rows."""
+    is_full = end - first == len(table.bias)
+    last = first + ((end - first - 1) | (DOUBLES - 1) * is_full)
     prefetch(table.values, first)
-    prefetch(table.values, end - 1)
-    prefetch(table.classes, first if end - first < len(table.bias) else 0)
+    prefetch(table.values, min(first + _LINE, last))
+    prefetch(table.values, last)
+    prefetch(table.classes, 0 if is_full else first)
+    prefetch(table.classes, 0 if is_full else last)
     if _LONG_ROW < end - first < len(table.bias):  # too short for the processor to notice the stream
         for cell in range(first + _LINE, end, _LINE):
             prefetch(table.values, cell)
@@ -89,17 +108,53 @@ def _prefetch_row(table: ScoreTable, cells: np.uint64) -> None:
 
 
 @inline
-def _add_row(table: ScoreTable, cells: np.uint64, value: float, sums: Float64Array, turn: int) -> None:
-    """A full row needs no class numbers, so it is added a vector at a time. Lanes past the last class are ignored."""
-    first, end = _span(cells)
-    if end - first == len(table.bias) and end + DOUBLES <= len(table.values):
-        lane = 0
-        while lane < end - first:
-            add_doubles(sums, turn * sums.shape[1] + lane, table.values, first + lane, value)
+def _sort_rows(
+    table: ScoreTable, known: Projection, start: np.uint64, stop: np.uint64, last: np.uint64, sums: Sums
+) -> tuple[np.uint64, np.uint64]:
+    """Add the long rows, and list the full and the short ones, with no branch between those two. Returns how many."""
+    full = short = np.uint64(0)
+    for item in range(start, stop):
+        prefetch_row(table, *span(known.cells[min(item + _AHEAD, last)]))
+        cells, value = known.cells[item], known.values[item]
+        first, end = span(cells)
+        is_full = (end - first == len(table.bias)) & (end + DOUBLES <= len(table.values))
+        sums.full_firsts[full], sums.full_values[full] = first, value
+        sums.short_cells[short], sums.short_values[short] = cells, value
+        full += np.uint64(is_full)
+        short += np.uint64((not is_full) & (end - first > 0) & (end - first <= _LONG_ROW))
+        if (end - first) * (not is_full) > _LONG_ROW:
+            for cell in range(np.uint64(first), np.uint64(end)):
+                sums.totals[0, table.classes[cell]] += value * table.values[cell]
+    return full, short
+
+
+@inline
+def _add_full_rows(table: ScoreTable, count: np.uint64, sums: Sums) -> None:
+    """They need no class numbers, so they are added a vector at a time. Lanes past the last class are ignored."""
+    width = sums.totals.shape[1]
+    for row in range(count):
+        at, first, value, lane = np.int64(row & _ONE) * width, np.int64(sums.full_firsts[row]), sums.full_values[row], 0
+        while lane < width:
+            add_doubles(sums.totals, at + lane, table.values, first + lane, value)
             lane += DOUBLES
-    else:
-        for cell in range(np.uint64(first), np.uint64(end)):
-            sums[0, table.classes[cell]] += value * table.values[cell]
+
+
+@inline
+def _add_short_rows(table: ScoreTable, count: np.uint64, sums: Sums) -> None:
+    """A few cells of a row, and its rest joins the queue. So no loop ends where the processor cannot predict."""
+    head, tail = np.uint64(0), count
+    while head < tail:
+        cells, value, totals = (
+            sums.short_cells[head & _QUEUE],
+            sums.short_values[head & _QUEUE],
+            sums.totals[head & _ONE],
+        )
+        first, last = cells & LOW_HALF, (cells >> HALF) - _ONE
+        for step in range(_STEP):
+            cell = min(first + np.uint64(step), last)
+            totals[table.classes[cell]] += (value if first + np.uint64(step) <= last else 0.0) * table.values[cell]
+        sums.short_cells[tail & _QUEUE], sums.short_values[tail & _QUEUE] = cells + np.uint64(_STEP), value
+        head, tail = head + _ONE, tail + np.uint64(first + np.uint64(_STEP) <= last)
 
 
 @inline
@@ -112,7 +167,7 @@ def _finish(table: ScoreTable, sums: Float64Array, total: float, shared: float, 
     """Turn the sums into scores, and clear them."""
     width, evidence = len(scores), sums[0]
     for label in range(width):
-        own = sums[0, label] + sums[1, label] + sums[2, label]
+        own = sums[0, label] + sums[1, label]
         evidence[label] = table.scale[label] * (own + total * table.floor[label] + shared)
     factor = damping_factor(table.damping, evidence[:width])
     for label in range(width):
@@ -122,6 +177,6 @@ def _finish(table: ScoreTable, sums: Float64Array, total: float, shared: float, 
             weight, row = factor * evidence[source], table.mixing[source * width :]
             for label in range(width):
                 scores[label] += weight * row[label]
-    for turn in range(3):
+    for turn in range(2):
         for lane in range(sums.shape[1]):
             sums[turn, lane] = 0

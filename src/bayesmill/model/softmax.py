@@ -22,16 +22,24 @@ def softmax(scores: Float64Array, bend: Bend, probabilities: Float64Array, best:
         top, highest = _highest(own)
         for label in range(len(own)):
             out[label] = _exp(own[label] - highest)
-        out[top], first = 0.0, 1.0
+        out[top] = 0.0
         rest = summed(out)
-        if bend.slope != 1:
-            odds = -math.log(max(rest, LEAST_REST))
-            drop = odds - bent(bend, odds)
-            own[top], first = highest - drop, _exp(-max(drop, 0.0))
+        drop, first = bend_best(bend, rest)
+        own[top] = highest - drop
         out[top], factor = first, 1 / (first + rest)
         for label in range(len(own)):
             out[label] *= factor
         best[document] = top
+
+
+@inline
+def bend_best(bend: Bend, rest: float) -> tuple[float, float]:
+    """What the bend takes from the best score, and the class's weight then. It was 1, and the others' is `rest`."""
+    if bend.slope == 1:
+        return 0.0, 1.0
+    odds = -math.log(max(rest, LEAST_REST))
+    drop = odds - bent(bend, odds)
+    return drop, _exp(-max(drop, 0.0))
 
 
 @kernel
@@ -58,9 +66,10 @@ def _highest(scores: Float64Array) -> tuple[int, float]:
 def largest(values: Float64Array) -> float:
     """In four runs, so that none waits for the one before; as is `summed`."""
     a = b = c = d = values[0]
-    for at in range(0, len(values) - 3, 4):
+    for four in range(len(values) // 4):
+        at = 4 * four
         a, b, c, d = max(a, values[at]), max(b, values[at + 1]), max(c, values[at + 2]), max(d, values[at + 3])
-    for at in range(len(values) & ~3, len(values)):
+    for at in range(np.uint64(len(values) & ~3), np.uint64(len(values))):
         a = max(a, values[at])
     return float(max(max(a, b), max(c, d)))
 
@@ -68,9 +77,10 @@ def largest(values: Float64Array) -> float:
 @inline
 def summed(values: Float64Array) -> float:
     a = b = c = d = 0.0
-    for at in range(0, len(values) - 3, 4):
+    for four in range(len(values) // 4):
+        at = 4 * four
         a, b, c, d = a + values[at], b + values[at + 1], c + values[at + 2], d + values[at + 3]
-    for at in range(len(values) & ~3, len(values)):
+    for at in range(np.uint64(len(values) & ~3), np.uint64(len(values))):
         a += values[at]
     return a + b + c + d
 

@@ -1,5 +1,6 @@
 """Cuts UTF-8 text into tokens and folds them."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -53,6 +54,15 @@ PADDING = 32  # tokens are copied and hashed sixteen bytes at a time
 LOWER_CASE = np.uint64(0x2020202020202020)  # ASCII digits have this bit already
 ONE = np.uint64(1)
 PENDING = np.uint64(0)  # the key of a token that may yet grow, which is hashed once all are complete
+
+
+def _as_words(texts: Iterable[str]) -> UInt64Array:
+    return np.array([int.from_bytes(text.encode(), "little") for text in texts], np.uint64)
+
+
+_FIRST_SYLLABLE = 0xAC00  # Hangul's are in the order of their first, second and final jamo
+_JAMO_PAIRS = _as_words(chr(0x1100 + first) + chr(0x1161 + second) for first in range(19) for second in range(21))
+_FINAL_JAMO = _as_words([" ", *(chr(0x11A8 + final) + " " for final in range(27))])  # and the space after a token
 
 
 class Tokens(NamedTuple):
@@ -132,6 +142,8 @@ def _scan_text(
                     continue
         elif lead >> 4 == 0xE and mode == BY_SCRIPT:
             at, count, out, last_kind = _scan_characters(characters.quick, symbols, data, at, end, tokens, count, out)
+            if at == before:
+                at, count, out, last_kind = _scan_hangul(data, at, end, tokens, count, out)
             if at > before:
                 open_kind = last_kind
                 continue
@@ -194,7 +206,7 @@ def _scan_characters(
     wanted, open_kind, last = 1 << CHARACTER | symbols << SYMBOL, SPACE, min(end - 3, len(data) - 8)
     while at <= last:
         word = np.int64(load_word(data, at))
-        entry = int(np.int64(quick[np.uint64((word & 0xF) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F)]))
+        entry = int(np.int64(quick[np.uint64(_three_byte_code(word))]))
         if word & 0xF0 != 0xE0 or entry == 0:
             break
         text, size, kind = np.uint64(entry & 0xFFFFFF), entry >> 24 & 3, entry >> 26
@@ -205,6 +217,32 @@ def _scan_characters(
         if word >> 24 & 0xFF == 0x20:  # as after every character of a sampled or segmented text
             at, open_kind = at + 1, SPACE
     return at, count, out, open_kind
+
+
+@inline
+def _scan_hangul(
+    data: UInt8Array, at: int, end: int, tokens: Tokens, count: int, out: int
+) -> tuple[int, int, int, int]:
+    """Take syllables and the spaces after them. Each folds to two or three jamo, which is too long for `quick`."""
+    last, spaces, finals = min(end - 3, len(data) - 8), 0, np.uint64(len(_FINAL_JAMO))
+    while at <= last:
+        word = np.int64(load_word(data, at))
+        syllable = np.uint64(_three_byte_code(word) - _FIRST_SYLLABLE)
+        if word & 0xF0 != 0xE0 or syllable >= np.uint64(len(_JAMO_PAIRS)) * finals:
+            break
+        final = _FINAL_JAMO[syllable % finals]
+        low, high = _JAMO_PAIRS[syllable // finals] | final << np.uint64(48), final >> np.uint64(16)
+        size, spaces = 6 + 3 * (high != 0), int(word >> 24 & 0xFF == 0x20)
+        store_word(tokens.text, out, low)
+        store_word(tokens.text, out + 8, high)
+        _begin(tokens, count, CHARACTER, out, block_key(PENDING, low, high, size), at, at + 3)
+        at, count, out = at + 3 + spaces, count + 1, out + size + 1
+    return at, count, out, SPACE if spaces else CHARACTER
+
+
+@inline
+def _three_byte_code(word: Any) -> Any:
+    return (word & 0xF) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Joins the stages into the graph of `model.pipeline.predict`. docs/model-format.md describes the file."""
+"""Joins the stages into the graph of `model.pipeline`. docs/model-format.md describes the file."""
 
 import json
 
@@ -6,7 +6,6 @@ import numpy as np
 import onnx
 
 from bayesmill.errors import BayesmillError
-from bayesmill.features import Extractor
 from bayesmill.interop.onnx import arrays
 from bayesmill.interop.onnx.bags import fill_bags
 from bayesmill.interop.onnx.characters import read_characters
@@ -19,6 +18,7 @@ from bayesmill.interop.onnx.scores import RowTable, probabilities
 from bayesmill.interop.onnx.tokens import find_tokens
 from bayesmill.model import Model
 from bayesmill.model.model import is_answered
+from bayesmill.model.pipeline import extractor_of
 from bayesmill.text import Analyzer
 
 MOST_BYTES = 2_000_000_000  # Protocol Buffers end at 2 GiB, and the labels and the tokenizer need room too
@@ -45,7 +45,7 @@ def onnx_bytes(model: Model, name: str) -> bytes:
 def _predict(model: Model, table: RowTable, text: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     """The probabilities, and whether anything of each text is known."""
     weights, ngrams, texts = model.weights, model.analyzer.ngrams, ends.size
-    extractor = Extractor.of(model.analyzer, weights.weighting)._replace(ngrams=max(ngrams, weights.ngrams))
+    extractor = extractor_of(model.analyzer, weights)
     codes, kinds = read_characters(extractor.rules, text, ends)
     tokens = find_tokens(codes, kinds)
     if extractor.rules.filters:
