@@ -68,8 +68,13 @@ class Case:
         return self.bench.generated(self.language, self.shape, classes=self.classes, seed=SEED)
 
     @property
+    def has_many_classes(self) -> bool:
+        """Too many for a peer whose table is dense and has a row for every word: it would fill the memory."""
+        return self.classes > MANY_CLASSES
+
+    @property
     def hashing(self) -> str:
-        return self.language + (":16" if self.classes > MANY_CLASSES else "")
+        return self.language + (":16" if self.has_many_classes else "")
 
     def file(self, name: str) -> Path:
         return self.bench.scratch / name
@@ -80,10 +85,11 @@ class Case:
     def polars(self, verb: str, *arguments: object) -> tuple[object, ...]:
         return "polars_jobs", verb, self.corpus, *arguments
 
-    def race(self, command: tuple[object, ...], peer: tuple[object, ...], job: str = "") -> Timing | None:
-        ours = self.bench.ours(*command)
-        limit = 0 if peer[1] in ("train", "load") else _patience(ours.seconds)  # the next job needs such a model
-        theirs = self.bench.peer("peer", *peer, again=True, limit=limit)
+    def race(self, command: tuple[object, ...], peer: tuple[object, ...] | None, job: str = "") -> Timing | None:
+        ours, theirs = self.bench.ours(*command), None
+        if peer:
+            limit = 0 if peer[1] in ("train", "load") else _patience(ours.seconds)  # the next job needs such a model
+            theirs = self.bench.peer("peer", *peer, again=True, limit=limit)
         self.report(job or str(command[0]), ours, theirs)
         return theirs
 
@@ -121,7 +127,7 @@ def _main_job(case: Case) -> None:
     case.race(("predict", model, corpus, "-o", out), case.sklearn("predict", theirs, corpus, out))
     case.race(("evaluate", model, corpus, "--json"), case.sklearn("evaluate", theirs, corpus))
     peer = case.race(("cv", corpus, "--json"), case.sklearn("cv", corpus))
-    if case.classes <= MANY_CLASSES:  # with more, scoring outweighs tuning
+    if not case.has_many_classes:  # with more, scoring outweighs tuning
         case.report("cv --method multinomial", case.bench.ours("cv", corpus, "--json", *MULTINOMIAL), peer)
 
 
@@ -129,7 +135,8 @@ def _labelling(case: Case) -> None:
     corpus, model, theirs, out = case.corpus, case.file("model"), case.file("theirs"), case.file("out.tsv")
     case.race(("compare", model, model, corpus, "--json"), case.sklearn("compare", theirs, theirs, corpus))
     case.race(("suggest", model, corpus, "-o", out), case.sklearn("suggest", theirs, corpus, out))
-    case.race(("audit", corpus, "-o", out), ("cleanlab_audit", case.language, corpus, out, "threading"))
+    cleanlab = "cleanlab_audit", case.language, corpus, out, "threading"
+    case.race(("audit", corpus, "-o", out), None if case.has_many_classes else cleanlab)
 
 
 def _models(case: Case) -> None:
@@ -156,7 +163,7 @@ def _preparation(case: Case) -> None:
 
 
 def _text_models(case: Case) -> None:
-    if case.language != "english" or case.classes > MANY_CLASSES:  # a text model lists every word for every class
+    if case.language != "english" or case.has_many_classes:  # a text model lists every word for every class
         return
     model, text, theirs = case.file("model"), case.file("model.txt"), case.file("theirs")
     case.bench.ours("train", case.corpus, "-o", model, *MULTINOMIAL, repeats=1)
@@ -170,11 +177,10 @@ def _onnx(case: Case) -> None:
     whole, job = Labelled.read(case.corpus), f"export to ONNX, of {ONNX_TEXTS:,} texts"
     part = whole.take(range(0, len(whole.texts), len(whole.texts) // ONNX_TEXTS + 1)).write(case.file("part.tsv"))
     case.bench.ours("train", part, "-o", model, repeats=1)
-    if case.classes > MANY_CLASSES:  # the peer's table is dense
-        case.report(job, case.bench.ours("export", model, "-o", out), None)
-        return
-    case.bench.peer("peer", "skl2onnx_pipeline", "train", part, theirs, again=True)
-    case.race(("export", model, "-o", out), ("skl2onnx_pipeline", "export", theirs, out), job)
+    peer = None if case.has_many_classes else ("skl2onnx_pipeline", "export", theirs, out)
+    if peer:
+        case.bench.peer("peer", "skl2onnx_pipeline", "train", part, theirs, again=True)
+    case.race(("export", model, "-o", out), peer, job)
 
 
 def _python(case: Case) -> None:

@@ -27,6 +27,10 @@ class Classifier:
     def __init__(self, language: str) -> None:
         self.language, self.words, self.bayes = language, vectorizer(language), MultinomialNB()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without the vectorizer, since rjieba cannot be pickled."""
+        return type(self), (self.language,), {"bayes": self.bayes}
+
     def fit(self, texts: list[str], labels: list[str]) -> None:
         self.learn(self.vectors(chunks(texts, ROWS_AT_ONCE)), labels)
 
