@@ -133,7 +133,19 @@ def stage_bags(
 
 
 @kernel
-def add_at_home(cells: UInt64Array, table: UInt64Array) -> int:
+def add_staged(
+    cells: UInt64Array, their_names: UInt8Array, table: UInt64Array, names: UInt8Array, used: Int64Array
+) -> tuple[int, int]:
+    """Add cells until the table or its names are full. Returns the range of `cells` that then holds those left.
+
+    `used` has the number of cells in the table, the bytes of their names, and the most cells that it may hold.
+    """
+    left = _add_at_home(cells, table)
+    return _add_cells(cells[:left], their_names, table, names, used), left
+
+
+@inline
+def _add_at_home(cells: UInt64Array, table: UInt64Array) -> int:
     """Add the cells that the table has in the first cache line it tries. Returns how many are left, at the front.
 
     That is most of them, and with no branch to mispredict, the trips to memory all overlap.
@@ -153,12 +165,12 @@ def add_at_home(cells: UInt64Array, table: UInt64Array) -> int:
     return int(np.int64(left))
 
 
-@kernel
-def add_cells(
-    cells: UInt64Array, their_names: UInt8Array, table: UInt64Array, names: UInt8Array, used: Int64Array, room: int
+@inline
+def _add_cells(
+    cells: UInt64Array, their_names: UInt8Array, table: UInt64Array, names: UInt8Array, used: Int64Array
 ) -> int:
-    """Add cells until the table or its names are full, and return how many went in. `used` counts cells and bytes."""
-    mask, count, filled = np.uint64(len(table) - 1), used[0], used[1]
+    """Returns how many went in."""
+    mask, count, filled, room = np.uint64(len(table) - 1), used[0], used[1], used[2]
     for coming in range(np.uint64(len(cells) + _AHEAD)):
         if coming < len(cells):
             home = 4 * np.int64(_slot(cells[coming, KEY], cells[coming, TALLY]) & mask)

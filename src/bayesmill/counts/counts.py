@@ -213,6 +213,10 @@ class Counts:
             yield replace(features.take(np.arange(rows[part], rows[part + 1])), sample=sample, examples=examples)
             features = features if part else self.features_alone()
 
+    @property
+    def nbytes(self) -> int:
+        return self.feature_bytes + self.sample.nbytes + self.examples.nbytes
+
     def features_alone(self) -> Self:
         corrections = self.corrections and self.corrections.without_totals()
         texts = {"sample": Sample.empty(), "examples": Examples(), "sketch": self.sketch[:0]}

@@ -9,14 +9,12 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.corpus.records.batch import Coded, Strings
 from bayesmill.corpus.records.scanner import SPACE
-from bayesmill.corpus.records.strings import as_lines
 from bayesmill.counts import sparse
 from bayesmill.counts.sample import Sample
 from bayesmill.counts.sorting import merged
@@ -72,6 +70,10 @@ class Examples:
         return self._sample
 
     @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self._parts)
+
+    @property
     def exact_cutoff(self) -> int:
         """That of the budget. Only an allowance makes `cutoff` higher."""
         return _cutoff(self.costs)
@@ -115,6 +117,7 @@ class ExampleCollector:
         self._allowance, self._cutoff = limits
         self._costs, self._flushed_costs = np.zeros((2, LEVELS), np.int64)
         self._parts: deque[tuple[int, Sample]] = deque()  # each with the cutoff that it last met, oldest first
+        self.nbytes = 0  # of the parts
 
     def add(
         self,
@@ -138,15 +141,10 @@ class ExampleCollector:
         for part in examples._parts:
             self._keep(examples.cutoff, part)
 
-    @property
-    def nbytes(self) -> int:
-        with self._lock:
-            return sum(part.nbytes for _, part in self._parts)
-
     def flush(self) -> Examples:
         """What has been added since the last flush. The cutoff goes on rising from where it is."""
         examples = Examples([part for _, part in self._parts], self._costs - self._flushed_costs, self._cutoff)
-        self._parts, self._flushed_costs = deque(), self._costs.copy()
+        self._parts, self._flushed_costs, self.nbytes = deque(), self._costs.copy(), 0
         return examples
 
     def _spend(self, costs: Int64Array, cutoff: int = 0) -> int:
@@ -162,14 +160,15 @@ class ExampleCollector:
         while True:
             if cutoff + _STALE_LEVELS <= self._cutoff:
                 cutoff = self._cutoff
-                part = part.take(np.flatnonzero(part.items["hash"] <= _LIMITS[cutoff]))
-                part = replace(part, texts=as_lines(part.texts))
+                part = part.copy(part.items["hash"] <= _LIMITS[cutoff])
             with self._lock:
                 if len(part):
                     self._parts.append((cutoff, part))
+                    self.nbytes += part.nbytes
                 if not self._parts or self._parts[0][0] + _STALE_LEVELS > self._cutoff:
                     return
                 cutoff, part = self._parts.popleft()
+                self.nbytes -= part.nbytes
 
 
 def _levels(hashes: UInt64Array) -> Int64Array:

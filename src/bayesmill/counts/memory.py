@@ -12,6 +12,7 @@ from contextlib import contextmanager
 
 from bayesmill.cgroups import memory_left
 from bayesmill.errors import BayesmillError
+from bayesmill.text.buffers import drop_unused
 
 _WORTH_CHECKING = 96 << 20  # unless a limit was asked for
 _THREAD_BYTES = 192 << 20  # of what is available, for each thread: its own arrays then take about a quarter
@@ -67,7 +68,8 @@ def threads_that_fit(jobs: int) -> int:
 
 
 def release_memory() -> None:
-    """Gives the system what glibc has kept of freed arrays. Other allocators do so unasked."""
+    """Gives the system the arrays that are kept for reuse, and what glibc has kept of freed ones."""
+    drop_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

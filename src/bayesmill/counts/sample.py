@@ -49,6 +49,11 @@ class Sample:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return type(self)(self.items.take(rows), self.texts.take(rows), self.coded_labels.take(rows))
 
+    def copy(self, rows: Array) -> Self:
+        """As `take`, but it does not keep the other texts in memory."""
+        kept = self.take(rows)
+        return replace(kept, texts=as_lines(kept.texts))
+
     @property
     def nbytes(self) -> int:
         texts = self.texts

@@ -104,7 +104,7 @@ def _thinned(parts: Sequence[Sample], labels: Sequence[str], jobs: int = 1) -> t
         quotas = np.maximum(BUDGET // (_QUOTA_DIVISOR * classes), 1) * (np.arange(width) > 0)
         in_quota, lasts = _fill(pools, quotas.ravel(), costs, priorities)
         stays, cutoffs = stays | in_quota, np.maximum(cutoffs, lasts.reshape(rows, width))
-    return whole if stays.all() else whole.take(stays), cutoffs
+    return whole if stays.all() else whole.copy(stays), cutoffs
 
 
 def _fill(pools: Int64Array, limits: Int64Array, costs: Array, priorities: Array) -> tuple[BoolArray, UInt64Array]:

@@ -21,6 +21,7 @@ from bayesmill.kernel import Float64Array, Int64Array, UInt8Array, UInt64Array, 
 from bayesmill.threads import run_all
 
 _MOST_LOAD = 0.6
+_NEARLY_FULL = 0.9  # of that
 _LEAST_STAGED = 1 << 18  # cells
 _CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
@@ -49,22 +50,25 @@ class _Part:
         self.lock = threading.Lock()
         self.slots = _new_slots(1 << 10)
         self.names = np.empty(1 << 13, np.uint8)
-        self.used = np.zeros(2, np.int64)  # cells, and bytes of names
+        self.used = np.array([0, 0, len(self.slots) * _MOST_LOAD], np.int64)  # as `add_staged` takes it
+
+    @property
+    def load(self) -> float:
+        """As a share of the most."""
+        return float(self.used[0] / self.used[2])
 
     def add(self, staged: UInt64Array, names: UInt8Array) -> None:
-        staged = staged[: cells.add_at_home(staged, self.slots)]
-        while True:
-            room = int(len(self.slots) * _MOST_LOAD)
-            staged = staged[cells.add_cells(staged, names, self.slots, self.names, self.used, room) :]
-            if not len(staged):
-                return
-            if self.used[0] == room:
-                size = len(self.slots) * (4 if self.slots.nbytes < _HUGE_PAGE else 2)
-                old, self.slots = self.slots, _new_slots(size)
-                cells.rehash(old, self.slots)
+        while len(staged := staged[slice(*cells.add_staged(staged, names, self.slots, self.names, self.used))]):
+            if self.load == 1:
+                self.grow()
             else:
                 full, self.names = self.names, _zeros(2 * len(self.names))
                 self.names[: len(full)] = full
+
+    def grow(self) -> None:
+        size = len(self.slots) * (4 if self.slots.nbytes < _HUGE_PAGE else 2)
+        old, self.slots, self.used[2] = self.slots, _new_slots(size), size * _MOST_LOAD
+        cells.rehash(old, self.slots)
 
     def sort(self, labels: Int64Array, skipped_bits: int) -> tuple[int, int, int]:
         count = int(self.used[0])
@@ -83,7 +87,7 @@ class _Part:
 class CellTable:
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
-        self._bits = max(4, (2 * jobs - 1).bit_length())
+        self._bits = max(4, (jobs - 1).bit_length())  # no more, since adding to each part takes the GIL
         self._parts = [_Part() for _ in range(1 << self._bits)]
         self._scratch = threading.local()
 
@@ -116,10 +120,23 @@ class CellTable:
         bounds = [0, *ends.tolist()]
         waiting = [(part, staged[a:b]) for part, a, b in zip(self._parts, bounds, bounds[1:], strict=False) if b > a]
         while waiting:
-            # A busy part is put off while another is free.
-            part, share = waiting.pop(next((i for i, (p, _) in enumerate(waiting) if not p.lock.locked()), 0))
+            # A busy part is put off while there is other work.
+            free = next((place for place, (part, _) in enumerate(waiting) if not part.lock.locked()), None)
+            if free is None and self._grow_another(len(waiting[0][0].slots)):
+                continue
+            part, share = waiting.pop(free or 0)
             with part.lock:
                 part.add(share, run.tokens.text)
+
+    def _grow_another(self, slots: int) -> bool:
+        """The parts fill alike. Once one has so many slots, the others would soon grow too, but one after another."""
+        for part in self._parts:
+            if len(part.slots) < slots and not part.lock.locked():
+                with part.lock:
+                    if part.load > _NEARLY_FULL:
+                        part.grow()
+                        return True
+        return False
 
     def finish(self, labels: Int64Array) -> CountArrays:
         """Empty the table into columns, with label l renamed `labels[l]`."""

@@ -85,9 +85,8 @@ class _FoldCounts:
             return
         self._multi_label = is_multi_label(counts)  # by the whole corpus, so that all the folds are of one kind
         counts = counts if self._multi_label else as_single_label(counts)
-        self._is_small = (
-            counts.feature_bytes + counts.sample.nbytes + counts.examples.sample(counts.jobs).nbytes < _SMALL
-        )
+        counts.examples.sample(counts.jobs)  # sorted once for all the folds
+        self._is_small = counts.nbytes < _SMALL
         self._read = stack.enter_context(Spool()).put(counts) if not self._is_small else lambda: counts
 
     def fit(self, recipe: Recipe, jobs: int) -> list[Model]:

@@ -28,6 +28,7 @@ from bayesmill.text.word_lists import read_dictionary, read_stop_words
 from bayesmill.training_options import TrainOptions
 
 MOST_UPDATABLE_CELLS = 100_000_000  # some 4 GB on disk
+_WORTH_RELEASING = 32 << 20  # bytes of counts: a small fit is quicker in the memory that counting has freed
 _FLAGS = {field.name: flag_of(field) for field in dataclasses.fields(TrainOptions)}
 _NOT_SETTINGS = {field.name for field in dataclasses.fields(Analyzer)} | {"vectors", "unlabelled"}
 
@@ -123,7 +124,6 @@ class Recipe:
             multi_label: Makes a multi-label model even if none of these documents has two labels.
         """
         options = self.options
-        release_memory()  # what counting has freed
         jobs = threads_that_fit(jobs)
         counts = replace(counts, jobs=jobs)
         _check_counts(counts, options)
@@ -152,6 +152,8 @@ class Recipe:
         if counts.budget_threshold > 1:
             findings["budget_threshold"] = counts.budget_threshold
         del counts
+        if kept.nbytes > _WORTH_RELEASING:
+            release_memory()
         usable_recount = recount and (lambda plan: usable(recount(plan)))
         weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount, self.unlabelled))
         if hides_rare:

@@ -24,3 +24,8 @@ def recycled(count: int, dtype: Any) -> Array:
     array: Array = np.frombuffer(memory.data, dtype)  # through a memoryview, so that views refer to this array
     weakref.finalize(array, unused.append, memory)
     return array
+
+
+def drop_unused() -> None:
+    for unused in list(_unused.values()):
+        unused.clear()
