@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesmill.api.columns import column_names, is_missing, one_column, python_values
 from bayesmill.corpus.readers.labels import without_point_zero
-from bayesmill.corpus.records.batch import Coded
+from bayesmill.corpus.records.batch import Coded, cell_rows
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array, IntArray
 from bayesmill.model.labels import check_label_count, joint_type, own_labels, typed_labels
@@ -61,7 +61,7 @@ def indicator_matrix(starts: IntArray, columns: IntArray, width: int, form: str)
 
         return csr_array((np.ones(len(columns), int), columns, starts), (len(starts) - 1, width)).sorted_indices()
     matrix = np.zeros((len(starts) - 1, width), int)
-    matrix[np.repeat(np.arange(len(matrix)), np.diff(starts)), columns] = 1
+    matrix[cell_rows(starts), columns] = 1
     return matrix
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bayesmill.corpus import Corpus
-from bayesmill.corpus.records.batch import Batch, Strings, positions
+from bayesmill.corpus.records.batch import Batch, Strings, cell_rows, positions
 from bayesmill.engines.base import Engine
 from bayesmill.evaluation.deciding_words import NO_CLASS, deciding_words
 from bayesmill.evaluation.folds import Folds
@@ -106,7 +106,7 @@ class _Verdicts(NamedTuple):
         parts = []
         for scored in model.score(batch):
             own = bounds[scored.rows.start : scored.rows.stop + 1]
-            rows, classes = np.repeat(np.arange(len(own) - 1), np.diff(own)), truth[own[0] : own[-1]]
+            rows, classes = cell_rows(own), truth[own[0] : own[-1]]
             parts.append((_multi_label if model.is_multi_label else _single_label)(model, scored, rows, classes))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Strings, cell_rows
 from bayesmill.features import Projection
 from bayesmill.kernel import Float64Array, IntArray
 from bayesmill.model import Model
@@ -19,7 +19,7 @@ def deciding_words(model: Model, texts: Strings, classes: IntArray, rivals: IntA
     found: list[list[str]] = [[] for _ in range(len(texts))]
     for run, out in model.pipeline.score_texts(model.analyzer.segment(texts)):
         starts = out.known.starts[: len(run) + 1]
-        rows = run.rows.start + np.repeat(np.arange(len(run)), np.diff(starts))
+        rows = run.rows.start + cell_rows(starts)
         margins = _margins(model.pipeline.table, out.known, classes[rows], rivals[rows])
         # A word's pieces have its entry.
         entries, firsts, places = np.unique(out.known.entries[: starts[-1]], return_index=True, return_inverse=True)

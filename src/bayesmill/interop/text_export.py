@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings
+from bayesmill.corpus.records.batch import Strings, cell_rows
 from bayesmill.corpus.records.strings import alphabetical_order, join, repeated
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Norm, Weighting, are_phrases
@@ -58,7 +58,7 @@ def _check_exportable(model: Model, name: str) -> None:
 
 def _class_columns(weights: Weights) -> Iterator[Float64Array]:
     """What one occurrence of each feature adds to a class's score."""
-    features = np.repeat(np.arange(len(weights.keys)), np.diff(weights.starts))
+    features = cell_rows(weights.starts)
     by_class = np.argsort(weights.classes, kind="stable")
     bounds = np.searchsorted(weights.classes[by_class], np.arange(len(weights.bias) + 1))
     for label, (floor, scale) in enumerate(zip(weights.floor, weights.scale, strict=True)):

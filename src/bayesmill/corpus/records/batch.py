@@ -91,7 +91,7 @@ class Coded:
     @property
     def rows(self) -> Int64Array:
         """Each value's record."""
-        return np.repeat(np.arange(self.size), np.diff(self.bounds))
+        return cell_rows(self.bounds)
 
     def take(self, rows: Array | slice) -> Self:
         if self.starts is None:
@@ -199,6 +199,11 @@ def _take_cells(cells: Cells, rows: IntArray) -> Cells:
         import pyarrow
 
         return pyarrow.concat_arrays([cells[:0], *(cells[row : row + 1] for row in rows.tolist())])
+
+
+def cell_rows(starts: IntArray) -> Int64Array:
+    """The row of each cell of a sparse table."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
 def take_rows(starts: IntArray, rows: IntArray) -> tuple[Int64Array, Int64Array]:

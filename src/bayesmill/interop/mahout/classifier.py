@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings, Vectors, positions
+from bayesmill.corpus.records.batch import Strings, Vectors, cell_rows, positions
 from bayesmill.corpus.records.strings import repeated
 from bayesmill.counts import UNIT, CountPlan, Counts
 from bayesmill.counts.sample import Sample
 from bayesmill.errors import BayesmillError
 from bayesmill.features import Vocabulary, column_keys
 from bayesmill.interop.mahout.model_file import MahoutModel
-from bayesmill.interop.mahout.vectors import rows_of
 from bayesmill.kernel import Int64Array, UInt64Array
 from bayesmill.methods import Fitting, Weights, method_named
 from bayesmill.model import Model
@@ -48,7 +47,7 @@ def fit_columns(
     columns = np.argsort(keys)
     feature_of_column = np.empty_like(columns)
     feature_of_column[columns] = np.arange(model.size)
-    features, classes = feature_of_column[model.rows.columns], class_of_row[rows_of(model.rows)]
+    features, classes = feature_of_column[model.rows.columns], class_of_row[cell_rows(model.rows.starts)]
     cells = np.argsort(features * len(labels) + classes)
     unknown = np.ones(len(labels), np.int64)  # the file does not say how many documents there were
     counts = Counts(

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesmill.corpus import storage
-from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.records.batch import Strings, Vectors, cell_rows
 from bayesmill.corpus.sequence_files.writables import INT, Writables
 from bayesmill.errors import BayesmillError
 from bayesmill.interop.mahout.records import read_records, write_table
-from bayesmill.interop.mahout.vectors import dense_vectors, read_vector_stream, rows_of, sparse_vectors
+from bayesmill.interop.mahout.vectors import dense_vectors, read_vector_stream, sparse_vectors
 from bayesmill.interop.paths import is_folder, parts_of, plain_path
 from bayesmill.kernel import Float64Array
 
@@ -77,7 +77,7 @@ def _in_layout(content: bytes, alpha: float, complementary: bool | None) -> Maho
     # The sums are stored as well, and serve as a checksum.
     totals = [values[: starts[1]].sum(), values[starts[1] : starts[2]].sum()]
     in_range = 0 < rows.values.min(initial=math.inf) <= rows.values.max(initial=0) <= MOST_MASS
-    distinct = np.diff(np.sort(rows_of(rows) * size + rows.columns)).all()
+    distinct = np.diff(np.sort(cell_rows(rows.starts) * size + rows.columns)).all()
     intact = in_range and distinct and np.allclose(totals, rows.values.sum(), 1e-6, 0)
     return MahoutModel(alpha, size, rows, complementary) if intact else None
 
@@ -87,7 +87,7 @@ def write_model(folder: str, model: MahoutModel, normalisers: Float64Array) -> N
     seen, places = np.unique(columns, return_inverse=True)
     # Sparse, because Mahout takes the number of entries here for the size of the vocabulary.
     by_column = Vectors(np.array([0, len(seen)]), seen, np.asarray(np.bincount(places, values), np.float64))
-    by_label = np.bincount(rows_of(model.rows), values, model.label_count)
+    by_label = np.bincount(cell_rows(model.rows.starts), values, model.label_count)
     short_vectors = [by_label] if model.complementary is False else [by_label, normalisers]
     with storage.write_aside(f"{folder}/{MODEL_FILE}") as file:
         file.write(ALPHA.pack(model.alpha) + (b"" if model.complementary is None else bytes([model.complementary])))

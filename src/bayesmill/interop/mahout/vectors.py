@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import Strings, Vectors
+from bayesmill.corpus.records.batch import Strings, Vectors, cell_rows
 from bayesmill.corpus.sequence_files.writables import INTACT, Writables, copy_bytes, read_unsigned, write_unsigned
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array, BoolArray, Float64Array, Int64Array, UInt8Array, inline, kernel
@@ -40,7 +40,7 @@ def read_vector_stream(content: bytes, start: int) -> Sized | None:
 def sparse_vectors(vectors: Vectors, size: int, names: Strings | None = None, sequential: bool = False) -> Writables:
     count = len(vectors.starts) - 1
     if sequential:
-        order = np.argsort(rows_of(vectors) * size + vectors.columns)
+        order = np.argsort(cell_rows(vectors.starts) * size + vectors.columns)
         vectors = Vectors(vectors.starts, vectors.columns[order], vectors.values[order])
     flags = SEQUENTIAL * sequential | NAMED * (names is not None)
     names = Strings.of(()) if names is None else _modified_utf8(names)
@@ -57,11 +57,6 @@ def dense_vectors(rows: Float64Array) -> Writables:
     table = np.hstack([np.tile(head, (len(rows), 1)), np.ascontiguousarray(rows, ">f8").view(np.uint8)])
     starts = np.arange(len(rows)) * table.shape[1]
     return Writables(VECTOR, Strings(table.ravel(), starts, starts + table.shape[1]))
-
-
-def rows_of(vectors: Vectors) -> Int64Array:
-    """The vector that each entry belongs to."""
-    return np.repeat(np.arange(len(vectors.starts) - 1), np.diff(vectors.starts))
 
 
 def keep_entries(vectors: Vectors, kept: BoolArray) -> Vectors:
