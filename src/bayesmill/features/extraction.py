@@ -73,7 +73,7 @@ class Extractor(NamedTuple):
         """A run that is let go before the next is taken leaves that its memory, which is quicker."""
         return (self.run(segmented, stretch) for stretch in stretches(segmented))
 
-    def map_runs(self, parts: Sequence[Strings], task: Callable[[Run, Strings, slice], T], jobs: int) -> list[T]:
+    def map_runs(self, parts: Sequence[Strings], task: Callable[[Run, Strings, slice], T], jobs: int) -> Iterator[T]:
         """On several threads. The task gets a run, its texts, and their rows among those of all the parts."""
 
         def call(part: Strings, before: int, stretch: Stretch) -> T:
@@ -81,7 +81,7 @@ class Extractor(NamedTuple):
             return task(self.run(part, stretch), part.take(stretch.rows), rows)
 
         placed = zip(parts, itertools.accumulate(map(len, parts), initial=0), strict=False)
-        return list(in_order((partial(call, *own, stretch) for own in placed for stretch in stretches(own[0])), jobs))
+        return in_order((partial(call, *own, stretch) for own in placed for stretch in stretches(own[0])), jobs)
 
 
 @inline

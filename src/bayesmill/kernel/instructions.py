@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesmill.kernel.arrays import Array, Float64Array, FloatArray, UInt8Array
+from bayesmill.kernel.arrays import Array, Float64Array, FloatArray, Int64Array, UInt8Array
 from bayesmill.kernel.registry import inline
 
 DOUBLES = 8
@@ -31,6 +31,14 @@ def bytes_between(array: UInt8Array, index: Any, lowest: int, highest: int) -> A
 
 def add_doubles(sums: Float64Array, at: Any, values: FloatArray, start: Any, factor: float) -> Any:
     """`sums[at:][:DOUBLES] += factor * values[start:][:DOUBLES]`, in float64, rounded as the plain loop would be."""
+
+
+def atomic_add(array: Int64Array, index: Any, amount: int) -> Any:
+    """Add to `array[index]` in one step, and return what it held. A thread that reads the sum sees earlier writes."""
+
+
+def atomic_load(array: Int64Array, index: Any) -> Any:
+    """`array[index]`, as other threads have left it by `atomic_add`."""
 
 
 def trailing_zeros(word: Any) -> Any:

@@ -133,6 +133,16 @@ def _add_doubles(builder: Any, sums: _Memory, at: Any, values: _Memory, start: A
     sums.store(at, builder.fadd(sums.load(at, doubles), product))
 
 
+@_lowers(instructions.atomic_add, int64, _GIVEN, int64, int64)
+def _atomic_add(builder: Any, array: _Memory, index: Any, amount: Any) -> Any:
+    return builder.atomic_rmw("add", array.address(index, _WORD), amount, "acq_rel")
+
+
+@_lowers(instructions.atomic_load, int64, _GIVEN, int64)
+def _atomic_load(builder: Any, array: _Memory, index: Any) -> Any:
+    return builder.load_atomic(array.address(index, _WORD), "acquire", 8)
+
+
 @_lowers(instructions.trailing_zeros, int64, uint64)
 def _trailing_zeros(builder: Any, word: Any) -> Any:
     return builder.cttz(word, cgutils.false_bit)

@@ -1,5 +1,6 @@
 """The linear views against plain NumPy twins, and as users meet them."""
 
+import collections
 import random
 
 import numpy as np
@@ -12,9 +13,9 @@ from bayesmill.counts import sampler
 from bayesmill.features.pieces import piece_names
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.documents import sample_extractor, tuning_set
-from bayesmill.methods.auto.linear import formulas, learners, linear_views, losses, regression, views
+from bayesmill.methods.auto.linear import formulas, learners, linear_views, losses, regression, training_set, views
 from bayesmill.methods.auto.linear.learners import Lesson
-from bayesmill.methods.auto.linear.matrix import piece_keys
+from bayesmill.methods.auto.linear.matrix import longer_phrases, piece_keys
 from bayesmill.methods.auto.linear.readings import Phrases
 from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.methods.auto.tuning import make_views
@@ -95,7 +96,7 @@ def test_naive_bayes_without_a_fold_is_that_of_the_other_documents(lesson, formu
 @pytest.mark.parametrize("lesson", [2], indirect=True)
 def test_with_two_classes_regression_takes_the_steps_of_plain_adagrad(lesson):
     training, documents = lesson.training, documents_of(lesson) * (lesson.found.support >= 1.5)
-    problem = regression.Problem.of(lesson.matrix, training.labelled, lesson.found.cells, training.offsets, STEPS)
+    problem = regression.Problem.of(lesson.matrix, training.labelled, lesson.found, training.offsets, STEPS)
     learner, (weights, squares) = regression.Regression(problem), np.zeros((2, documents.shape[1], training.classes))
     for row in lesson.rows[:60]:
         truth = np.eye(2)[training.labelled.classes[row]]
@@ -118,23 +119,24 @@ def test_errors_that_are_drawn_by_lot_are_right_on_average():
 
 
 def test_threads_change_no_bit_of_a_regression(lesson, monkeypatch):
-    monkeypatch.setattr(learners, "_WORK_FOR_THREADS", 0)
+    monkeypatch.setattr(regression, "_SLOW", 5)
+    monkeypatch.setattr(regression, "_PART_ROWS", 2)
     alone, shared = (learners.regression(lesson, 1, 1, STEPS, jobs)[0].final for jobs in (1, 3))
     assert alone.any()
     assert alone.tobytes() == shared.tobytes()
 
 
-@pytest.mark.parametrize("spare_work", [0, 1e10], ids=["two models", "a model a fold"])
+@pytest.mark.parametrize("spare_work", [0, 1e10], ids=["one model", "a model a fold"])
 def test_a_documents_label_does_not_reach_its_own_held_out_scores(spare_work, invent, count, monkeypatch):
     monkeypatch.setattr(views, "SPARE_WORK", spare_work)
     counts, fitting = count(*invent(3000, 6, signal=0))
     tuning = tuning_set(counts, fitting)
-    found, _ = linear_views(counts, fitting, TrainingSet.of(counts, tuning, 10_000))
-    chosen = np.arange(len(counts.sample))
+    found, folds = linear_views(counts, fitting, training := TrainingSet.of(counts, tuning, 10_000))
+    chosen = np.flatnonzero(training.folds[: len(counts.sample)] < folds)
     for own in found:
         scores = zeros(len(chosen), 6, len(own.safe_shares))
         own.hold_out(chosen, scores, 0)
-        right = scores[chosen, tuning.documents.labels[chosen]]
+        right = scores[np.arange(len(chosen)), tuning.documents.labels[chosen]]
         assert (np.abs(right.mean(axis=0)) <= 5 * right.std(axis=0) / np.sqrt(len(chosen))).all()
 
 
@@ -203,11 +205,30 @@ def test_a_large_corpus_that_the_counts_get_right_is_spared_the_learning(
     assert (len(make_views(counts, fitting, tuning_set(counts, fitting))[0]) > 1) == is_learned
 
 
-def test_a_long_row_keeps_its_heaviest_cells(lesson):
-    cells, mass, support, documents = lesson.found
-    found = type(lesson.found)(
-        cells._replace(starts=cells.starts.copy(), classes=cells.classes.copy()), mass.copy(), support, documents
-    )
-    whole, kept = table_of(lesson, mass), found.heaviest(1)
-    is_heaviest = whole > np.sort(whole, axis=1)[:, -2:-1]
-    np.testing.assert_array_equal(table_of(lesson._replace(found=kept), kept.mass), whole * is_heaviest)
+@pytest.mark.parametrize(
+    ("free", "most", "enough", "share"), [(1, 1, 0, 1), (0.5, 1, 0, 0.5), (0, 0.6, 999, 0.6), (0, 0.01, 999, 0)]
+)
+def test_a_costly_regression_learns_from_fewer_documents(lesson, monkeypatch, free, most, enough, share):
+    monkeypatch.setattr(learners, "FREE_WORK", free * lesson.pass_work)
+    monkeypatch.setattr(learners, "MOST_WORK", most * lesson.pass_work)
+    monkeypatch.setattr(learners, "ENOUGH_A_CLASS", enough)
+    assert len(lesson.affordable_rows) == pytest.approx(share * len(lesson.rows), abs=1)
+    assert learners.regression(lesson, 1, 1, STEPS, 1)[0].final.any() == (share > 0)
+
+
+def test_more_text_asks_more_documents_of_a_feature_and_still_finds_common_phrases(count, monkeypatch):
+    monkeypatch.setattr(training_set, "SUPPORT_BYTES", 100)
+    counts, fitting = count(*orders(1500, 0))
+    assert TrainingSet.of(counts, tuning_set(counts, fitting), 1000).least_documents == training_set.HIGHEST_SUPPORT
+    assert Classifier().fit(*orders(1500, 0)).score(*orders(500, 1)) > 0.97
+
+
+@pytest.mark.parametrize("least", [2, 3, 5])
+def test_longer_phrases_are_those_that_enough_texts_have(least, invent, count):
+    texts, labels = invent(2000, own=3, signal=0.6)
+    words = [text.split() for text in texts]
+    found = collections.Counter(phrase for own in words for phrase in set(zip(own, own[1:], own[2:], strict=False)))
+    extractor = sample_extractor(count(texts, labels)[1])._replace(ngrams=3)
+    keys = longer_phrases([Strings.of(texts[:700]), Strings.of(texts[700:])], extractor, 2, least, jobs=2)
+    assert len(keys) == sum(times >= least for times in found.values()) > 0
+    assert (keys[1:] > keys[:-1]).all()

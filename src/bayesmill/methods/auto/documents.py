@@ -24,7 +24,7 @@ from bayesmill.kernel import (
     kernel,
 )
 from bayesmill.methods.auto.giveaways import Finding, Signatures, uneven_lengths
-from bayesmill.methods.auto.groups import find_groups, min_hashes
+from bayesmill.methods.auto.groups import HASHES, find_groups, min_hashes
 from bayesmill.methods.auto.snippets import median, snippets, usual_snippets
 from bayesmill.methods.fitting import Fitting
 from bayesmill.text import Tokens
@@ -170,10 +170,16 @@ def _read(texts: Strings, copies: Int64Array, hashes: UInt64Array, counts: Count
         _sum_plain_squares(run.tokens, run.bags, np.empty(run.tokens.documents[-1], bool), plain := np.empty(len(run)))
         return _Vectors(np.diff(known.starts), lengths, plain, minima, rows, values, phrases.take(rows), frequency)
 
-    extractor, nothing = sample_extractor(fitting), Strings.of([])
-    found = extractor.map_runs([texts], read, fitting.jobs)
-    found = found or [read(extractor.run(nothing, Stretch.whole(nothing)), nothing, slice(0))]
-    return _Vectors(*map(np.concatenate, zip(*found, strict=True)))
+    # The system only provides the pages that get used, and each run's memory is free for the next once it is copied.
+    extractor, ends = sample_extractor(fitting), np.zeros(len(_Vectors._fields), np.int64)
+    by_text = np.empty(len(texts), np.int64), *np.empty((2, len(texts))), np.empty((len(texts), HASHES), np.uint32)
+    room = extractor.ngrams * Stretch.whole(texts).size
+    whole = *by_text, *(np.empty(room, kind) for kind in (np.uint32, np.float32, np.bool_, np.float32))
+    for part in extractor.map_runs([texts], read, fitting.jobs):
+        for field, array in enumerate(part):
+            whole[field][ends[field] :][: len(array)] = array
+            ends[field] += len(array)
+    return _Vectors._make(array[:end] for array, end in zip(whole, ends, strict=True))
 
 
 def sample_extractor(fitting: Fitting) -> Extractor:

@@ -7,14 +7,14 @@ from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UI
 from bayesmill.text import Tokens
 from bayesmill.text.digits import has_digit
 
-_HASHES = 32
+HASHES = 32
 _BAND = 4  # hashes that must all agree for two documents to be compared
 _NEAR = 24  # hashes that agree between near-copies: they share about three features in four
 _LARGEST_GROUP = 32  # more texts than this that differ in known words are a template, filled in with real content
 _FEW_FEATURES = 6
 _ID_SHARE = 0.001  # of the corpus
 _BOILERPLATE_SHARE = 0.25
-_MULTIPLIERS = (mix(np.arange(1, _HASHES + 1, dtype=np.uint64)) | np.uint64(1)).astype(np.uint32)
+_MULTIPLIERS = (mix(np.arange(1, HASHES + 1, dtype=np.uint64)) | np.uint64(1)).astype(np.uint32)
 
 
 def min_hashes(
@@ -39,13 +39,13 @@ def find_groups(minima: UInt32Array) -> Int64Array:
     near = _gather(minima, _BAND, _NEAR)
     templated = np.bincount(near)[near] > _LARGEST_GROUP
     if templated.any():
-        near[templated] = _gather(minima, _HASHES, _HASHES)[templated]
+        near[templated] = _gather(minima, HASHES, HASHES)[templated]
     return near
 
 
 def _gather(minima: UInt32Array, band: int, agreement: int) -> Int64Array:
     leaders = np.empty(len(minima), np.int64)
-    slots = np.full((_HASHES // band, 4 << len(minima).bit_length()), -1, np.int32)
+    slots = np.full((HASHES // band, 4 << len(minima).bit_length()), -1, np.int32)
     _follow_leaders(minima, band, agreement, slots, np.empty(len(slots), np.int64), leaders)
     return leaders
 

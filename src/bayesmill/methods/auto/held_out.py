@@ -20,6 +20,7 @@ from bayesmill.threads import in_order, slices
 
 _MOST_DOCUMENTS = 24_000
 _MOST_WITH_CANDIDATES = 6000  # with many classes, only the blend is fitted
+_LEAST_WITH_CANDIDATES = 1000  # whatever they cost, since fewer could not calibrate it
 _MOST_READ = 1 << 27  # cells, in one pass
 _MOST_STORED = 1 << 20  # documents times classes
 _MOST_SCORED = 1 << 24  # likewise
@@ -36,7 +37,7 @@ def most_documents(counts: Counts, tuning: TuningSet) -> int:
     by_reading = _MOST_READ / (cells_an_item * len(documents.rows) / len(documents.labels) + 1)
     if classes <= candidates.FEW_CLASSES:
         return int(min(_MOST_DOCUMENTS, _MOST_STORED // classes, by_reading + 1))
-    return int(min(_MOST_WITH_CANDIDATES, _MOST_SCORED // classes + 1, by_reading + 1))
+    return int(max(min(_MOST_WITH_CANDIDATES, _MOST_SCORED // classes + 1, by_reading + 1), _LEAST_WITH_CANDIDATES))
 
 
 def draw_documents(is_wanted: BoolArray, most: int) -> Int64Array:

@@ -1,6 +1,7 @@
 """From counts to weights: hold the sample out, fit a blend of views to it, and add the views up into one table."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from bayesmill.methods.auto.snippets import median
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Bend, Weights, WeightTable
+from bayesmill.threads import in_order
 
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
@@ -62,10 +64,11 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
     found = (
         tune(counts, scorer, chosen, log_prior, fitting.options.precision) if len(chosen) else Fit(scorer.safe_blend)
     )
+    places, giveaways = scorer.places, [*floods, *tuning.giveaways]
+    del scorer, tuning  # so that each view's memory is free once it has been added
     draft = Draft(WeightTable.of(counts, np.empty(0, np.float32)), findings=found.findings)
-    for own, place in zip(views, scorer.places, strict=True):
-        draft = own.add_to(draft, np.array(found.blend.shares[place]))
-    giveaways = [*floods, *tuning.giveaways]
+    for place in places:
+        draft = views.pop(0).add_to(draft, np.array(found.blend.shares[place]))
     weights = Weights.build(
         draft.table,
         log_prior,
@@ -171,9 +174,12 @@ def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_s
 def _cross_fitted(held_out: HeldOutScores, groups: Int64Array, start: Start, blend: Blend, jobs: int) -> Float32Array:
     """Each document's evidence under a blend that was fitted without it."""
     folds, evidence = _folds(groups), np.empty_like(held_out.offsets)
-    for fold in range(_BLEND_FOLDS):
-        own = fit_blend(held_out.take(folds != fold), start, jobs, blend) if (folds != fold).any() else start.safe
+
+    def fill(fold: int) -> None:
+        own = fit_blend(held_out.take(folds != fold), start, 1, blend) if (folds != fold).any() else start.safe
         evidence[folds == fold] = own.evidence(held_out.take(folds == fold))
+
+    list(in_order((partial(fill, fold) for fold in range(_BLEND_FOLDS)), jobs))
     return evidence
 
 

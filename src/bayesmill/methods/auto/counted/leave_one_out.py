@@ -79,14 +79,14 @@ def _score(
 def _sum_views(sizes: Sizes, blocked: BlockedCounts, documents: Documents, document: int, scratch: _Scratch) -> None:
     is_against_rest, smoothing = tiled(against_rest()), tiled(smoothings(sizes))
     for item in range(documents.starts[document], documents.starts[document + 1]):
-        prefetch_blocks(blocked, item)
+        prefetch_blocks(blocked, documents.rows, item)
         if not documents.frequency[item]:
             continue
         rate_sum, square_sum = _fill_rates(blocked, documents, item, scratch)
         to_share, importances = feature_statistics(sizes, documents.frequency[item], rate_sum, square_sum)
         value = np.float32(documents.values[item] * documents.scales[document])
         importances, base = importances * value, LANES * PHRASES * documents.is_phrase[item]
-        for block in blocks_of(blocked.spans, item):
+        for block in blocks_of(blocked, documents.rows[item]):
             block_id = np.int64(blocked.block_ids[block])
             rates, at = stretched(load(scratch.rates, LANES * block_id)), _BLOCK_SUMS * block_id
             ratios = log_ratios(rates, rate_sum, is_against_rest, smoothing)
@@ -117,7 +117,7 @@ def _fill_rates(blocked: BlockedCounts, documents: Documents, item: int, scratch
     """Returns the sum of the rates, and that of their squares."""
     sums = squares = lanes(0, 0, 0, 0)
     _add_leaving(documents, item, 1, scratch.leaving)
-    for block in blocks_of(blocked.spans, item):
+    for block in blocks_of(blocked, documents.rows[item]):
         at = LANES * np.int64(blocked.block_ids[block])
         mass = load(blocked.mass, LANES * np.int64(block)) - load(scratch.leaving, at)
         rates = where_positive(mass, mass) * load(scratch.factors, at)

@@ -33,7 +33,7 @@ class CountedViews:
     def of(cls, counts: Counts, tuning: TuningSet, chosen: Int64Array, jobs: int) -> Self:
         """Only the `chosen` documents can be held out."""
         sizes = Sizes.of(counts, tuning.class_mass, tuning.redundancy)
-        return cls(counts, sizes, tuning.documents, BlockedCounts.of(counts, tuning.documents, chosen), jobs)
+        return cls(counts, sizes, tuning.documents, BlockedCounts.of(counts, tuning.documents, chosen, jobs), jobs)
 
     @property
     def safe_shares(self) -> Float32Array:

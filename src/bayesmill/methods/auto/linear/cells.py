@@ -14,7 +14,6 @@ from bayesmill.kernel.lanes import LANES, WIDE, add_scaled, padded, zeros
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
 from bayesmill.threads import in_order
 
-LEAST_SUPPORT = 1.5  # documents, with near-copies counted as one
 _FILLED_SUPPORT, _MOST_FILLED = 10, 4_000_000  # documents of a feature; cells in all
 _NARROW = 48  # with more classes, rows are whole wide vectors
 _WHOLE_SHARE = 240  # shares are summed as integers, so that the parts' number changes no bit
@@ -47,13 +46,21 @@ class Occurrences(NamedTuple):
 
     cells: Cells
     mass: Float32Array  # for each cell, the documents' summed values
-    support: Float32Array  # for each feature, its documents
+    support: Float32Array  # for each feature, its documents, with near-copies counted as one
     documents: int
 
     @classmethod
     def of(
-        cls, matrix: DocumentMatrix, labelled: Labelled, rows: Int64Array, features: int, classes: int, jobs: int = 1
+        cls,
+        matrix: DocumentMatrix,
+        labelled: Labelled,
+        rows: Int64Array,
+        shape: tuple[int, int],
+        least_documents: int,
+        jobs: int = 1,
     ) -> Self:
+        """`shape` is features by classes. A feature in too few documents gets no cell."""
+        features, classes = shape
         classes += labelled.is_multi_label
         width = padded(classes, WIDE if classes > _NARROW else LANES)
         parts = _by_class(matrix, labelled, rows, min(jobs, _MOST_PARTS))
@@ -67,7 +74,7 @@ class Occurrences(NamedTuple):
                 support > np.partition(support, -most - 1)[-most - 1].clip(_FILLED_SUPPORT) if features else False
             )
         is_full |= lengths >= width
-        lengths = np.where(is_full, width, lengths) * (support >= LEAST_SUPPORT)
+        lengths = np.where(is_full, width, lengths) * (support >= least_documents - 0.5)
         starts = np.append(0, np.cumsum(lengths)).astype(np.uint32)
         cells, mass = Cells(starts, np.empty(starts[-1], np.int32), width), zeros(int(starts[-1]))
         free = starts[:-1].copy()
@@ -81,11 +88,6 @@ class Occurrences(NamedTuple):
         lengths = np.diff(self.cells.starts)
         costs = np.where(lengths == self.cells.width, lengths // _LANE_SPEED, lengths)
         return float((self.support * (costs + _ITEM_COST)).sum()) + self.documents * self.cells.width / _LANE_SPEED
-
-    def heaviest(self, longest: int) -> Self:
-        """With at most so many cells in a row, which must be fewer than a full one has. Its arrays are reused."""
-        count = _keep_heaviest(self.cells, self.mass, longest, np.empty(self.cells.width, np.float32))
-        return self._replace(cells=self.cells._replace(classes=self.cells.classes[:count]), mass=self.mass[:count])
 
 
 class _Found(NamedTuple):
@@ -178,27 +180,6 @@ def _fill_cells(found: _Found, free: UInt32Array, cells: Cells, mass: Float32Arr
                 cells.classes[cell], mass[cell] = label, found.mass[place]
                 free[feature] += 1
         first = max(first, found.class_ends[label])
-
-
-@kernel
-def _keep_heaviest(cells: Cells, mass: Float32Array, longest: int, heaviest: Float32Array) -> int:
-    """`heaviest` holds a row's largest masses so far, in falling order. Cells that tie with the next one go too."""
-    count = end = 0
-    for feature in range(len(cells.starts) - 1):
-        first, end, least = end, int(np.int64(cells.starts[feature + 1])), np.float32(-1)
-        if end - first > longest:
-            for place in range(longest + 1):
-                heaviest[place] = 0
-            for cell in range(first, end):
-                place = longest
-                while place >= 0 and heaviest[place] < mass[cell]:
-                    heaviest[place + 1], heaviest[place], place = heaviest[place], mass[cell], place - 1
-            least = heaviest[longest]
-        for cell in range(first, end):
-            cells.classes[count], mass[count] = cells.classes[cell], mass[cell]
-            count += mass[count] > least
-        cells.starts[feature + 1] = count
-    return count
 
 
 @inline

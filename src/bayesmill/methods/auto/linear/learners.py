@@ -8,7 +8,6 @@ import numpy as np
 
 from bayesmill.kernel import Float32Array, Int64Array, kernel
 from bayesmill.methods.auto.linear.cells import (
-    LEAST_SUPPORT,
     Cells,
     Labelled,
     Occurrences,
@@ -22,9 +21,9 @@ from bayesmill.methods.auto.linear.regression import Problem, Regression, Steps
 from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.threads import in_order
 
-EPOCH_LIMITS = 1.5e9, 4e7  # cells in a pass, under which there is a second epoch, and a third
-MOST_WORK, LONGEST_ROW = 8e9, 32  # with more in a pass, a feature keeps only its heaviest cells
-_WORK_FOR_THREADS = 1e8  # with less in a pass, threads would mostly wait for each other
+EPOCH_LIMITS = 5e7, 3e7  # cells in a pass, under which there is a second epoch, and a third
+FREE_WORK, MOST_WORK = 2e9, 8e9  # in a pass. Past the first, a regression learns from ENOUGH_A_CLASS documents
+ENOUGH_A_CLASS, LEAST_A_CLASS = 200, 10  # where MOST_WORK pays for fewer than the least, it learns from none
 
 
 class Lesson(NamedTuple):
@@ -39,9 +38,9 @@ class Lesson(NamedTuple):
     @classmethod
     def of(cls, training: TrainingSet, matrix: DocumentMatrix, features: int, jobs: int = 1) -> Self:
         rows = np.flatnonzero(training.labelled.weights[: len(matrix.starts)])
-        found = Occurrences.of(matrix, training.labelled, rows, features, training.classes, jobs)
-        if not training.labelled.is_multi_label and training.classes > 4 * LONGEST_ROW and found.work() > MOST_WORK:
-            found = found.heaviest(LONGEST_ROW)
+        found = Occurrences.of(
+            matrix, training.labelled, rows, (features, training.classes), training.least_documents, jobs
+        )
         return cls(training, matrix, rows, found, found.work())
 
     @property
@@ -52,6 +51,16 @@ class Lesson(NamedTuple):
     def work(self) -> float:
         return self.epochs * self.pass_work
 
+    @property
+    def affordable_rows(self) -> Int64Array:
+        """The tuning set is first, and the other examples come in no order. With several labels nothing else learns."""
+        if self.pass_work <= FREE_WORK or self.training.labelled.is_multi_label:
+            return self.rows
+        free, most = (int(len(self.rows) * work / self.pass_work) for work in (FREE_WORK, MOST_WORK))
+        if most < min(LEAST_A_CLASS * self.training.classes, len(self.rows)):
+            return self.rows[:0]
+        return self.rows[: min(max(free, ENOUGH_A_CLASS * self.training.classes), most)]
+
     def fold(self, number: int) -> Int64Array:
         tuning = self.rows[: self.rows.searchsorted(len(self.training.folds))]
         rows: Int64Array = tuning[self.training.folds[tuning] == number]
@@ -59,7 +68,7 @@ class Lesson(NamedTuple):
 
     def learned(self, without_fold: Sequence[Float32Array], final: Float32Array) -> "Learned":
         """A held-out document must not find the features that would have been too rare without it."""
-        is_rare = np.repeat(self.found.support < LEAST_SUPPORT + 1, np.diff(self.found.cells.starts))
+        is_rare = np.repeat(self.found.support < self.training.least_documents + 0.5, np.diff(self.found.cells.starts))
         for weights in without_fold:
             np.putmask(weights, is_rare, 0)
         return Learned(without_fold, final)
@@ -74,15 +83,15 @@ class Learned(NamedTuple):
 
 def regression(lesson: Lesson, folds: int, models: int, steps: Steps, jobs: int) -> list[Learned]:
     """The folds are dealt to some models. Each learns all else, and then its folds one by one. Their mean is final."""
-    threads = max(jobs // models, 1) if lesson.pass_work >= _WORK_FOR_THREADS else 1
-    problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found.cells, lesson.training.offsets, steps)
+    threads, rows = max(jobs // models, 1), lesson.affordable_rows
+    problem = Problem.of(lesson.matrix, lesson.training.labelled, lesson.found, lesson.training.offsets, steps)
 
     def learn(own: list[Int64Array]) -> tuple[list[Float32Array], Float32Array]:
         learner, before = Regression(problem), []
-        learner.learn(lesson.rows[~np.isin(lesson.rows, np.concatenate(own), kind="table")], lesson.epochs, threads)
+        learner.learn(rows[~np.isin(rows, np.concatenate(own), kind="table")], lesson.epochs, threads)
         for fold in own:
             before.append(learner.state.weights.copy())
-            learner.learn(fold, lesson.epochs, threads)
+            learner.learn(fold[: len(rows)], lesson.epochs, threads)
         return before, learner.state.weights
 
     dealt = ([lesson.fold(fold) for fold in range(model, folds, models)] for model in range(models))
@@ -93,18 +102,19 @@ def regression(lesson: Lesson, folds: int, models: int, steps: Steps, jobs: int)
     return [lesson.learned(without_fold, np.divide(after[0], np.float32(models), out=after[0]))]
 
 
-def naive_bayes(lesson: Lesson, folds: int, formulas: Sequence[Formula]) -> list[Learned]:
+def naive_bayes(lesson: Lesson, folds: int, formulas: Sequence[Formula], jobs: int = 1) -> list[Learned]:
     cells, whole, support, _ = lesson.found
     counted = whole[cells.classes == lesson.training.classes] if lesson.training.labelled.is_multi_label else whole
     usual = np.float32(counted.sum(dtype=float) / max(float(support.sum(dtype=float)), 1) + 1e-9)
 
-    def weigh(held_out: Int64Array) -> list[Float32Array]:
+    def weigh(rows: Int64Array) -> list[Float32Array]:
         mass = whole.copy()
-        _subtract(lesson.matrix, lesson.training.labelled, held_out, cells, whole, mass)
+        _subtract(lesson.matrix, lesson.training.labelled, rows, cells, whole, mass)
         mass /= usual
         return [formula(Masses(cells, mass, lesson.training.prior)) for formula in formulas]
 
-    by_formula = zip(*map(weigh, [*map(lesson.fold, range(folds)), lesson.rows[:0]]), strict=True)
+    held_out = *map(lesson.fold, range(folds)), lesson.rows[:0]
+    by_formula = zip(*in_order((partial(weigh, rows) for rows in held_out), jobs), strict=True)
     return [lesson.learned(without_fold, final) for *without_fold, final in by_formula]
 
 

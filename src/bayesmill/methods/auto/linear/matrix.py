@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ from bayesmill.methods.auto.documents import FLOOR
 from bayesmill.text import Tokens
 from bayesmill.text.characters import NUMBER_DIGITS, count_digits, digit_table
 from bayesmill.text.stretches import Stretch
+from bayesmill.threads import in_order
 
 VALUE_STEP = 1 / 1024  # values are stored in 16 bits; the largest that a text can give is under 64
+_RANGE_BITS = 6  # keys are sorted in ranges, which threads share and which fit the cache
 
 
 class DocumentMatrix(NamedTuple):
@@ -35,22 +38,28 @@ class DocumentMatrix(NamedTuple):
         return DocumentMatrix(starts[rows], splits[rows], ends[rows], scales[rows], columns, values)
 
 
-def longer_phrases(texts: Sequence[Strings], extractor: Extractor, counted: int, jobs: int) -> UInt64Array:
-    """The sorted keys of the phrases of over `counted` tokens that two texts or more have."""
-
+def longer_phrases(texts: Sequence[Strings], extractor: Extractor, counted: int, least: int, jobs: int) -> UInt64Array:
+    """The sorted keys of the phrases of over `counted` tokens that `least` texts or more have."""
     is_digit = digit_table()
 
-    def list_keys(run: Run, _texts: Strings, _rows: slice) -> UInt64Array:
+    def list_keys(run: Run, _texts: Strings, _rows: slice) -> list[UInt64Array]:
         keys, digits = np.empty(run.bags.starts[-1] + 1, np.uint64), np.empty(run.tokens.documents[-1] + 1, np.int64)
-        return keys[: _list_longer(run.tokens, run.bags, counted, is_digit, digits, keys)]
+        keys = keys[: _list_longer(run.tokens, run.bags, counted, is_digit, digits, keys)]
+        ranged, ends = np.empty_like(keys), np.zeros(1 << _RANGE_BITS, np.int64)
+        _group_by_range(keys, ranged, ends)
+        return np.split(ranged, ends[:-1])
 
-    return repeated(np.concatenate(extractor.map_runs(texts, list_keys, jobs)))
+    def keep(parts: Sequence[UInt64Array]) -> UInt64Array:
+        return repeated(np.concatenate(parts), least)
+
+    by_range = zip(*extractor.map_runs(texts, list_keys, jobs), strict=True)
+    return np.concatenate(list(in_order((partial(keep, parts) for parts in by_range), jobs)))
 
 
-def repeated(keys: UInt64Array) -> UInt64Array:
-    """Those that occur twice or more, once each. It sorts its argument."""
+def repeated(keys: UInt64Array, least: int) -> UInt64Array:
+    """Those that occur `least` times or more, once each. It sorts its argument."""
     keys.sort()
-    return keys[: _keep_repeated(keys)].copy()
+    return keys[: _keep_repeated(keys, least)].copy()
 
 
 def phrase_matrix(
@@ -62,7 +71,7 @@ def phrase_matrix(
         known = projected(run, vocabulary)
         _measure(counted, run.bags, known, rows.append(known, own))
 
-    extractor.map_runs(texts, add, jobs)
+    list(extractor.map_runs(texts, add, jobs))
     return rows.matrix
 
 
@@ -76,7 +85,7 @@ def piece_matrix(texts: Sequence[Strings], extractor: Extractor, vocabulary: Voc
         project(vocabulary, pieces.starts, len(run), pieces.keys, pieces.values, known)
         rows.append(known, own)
 
-    extractor._replace(ngrams=1).map_runs(texts, add, jobs)
+    list(extractor._replace(ngrams=1).map_runs(texts, add, jobs))
     return rows.matrix
 
 
@@ -154,10 +163,23 @@ def _list_longer(
 
 
 @kernel
-def _keep_repeated(keys: UInt64Array) -> int:
-    count, before, earlier = 0, np.uint64(0), np.uint64(0)
+def _group_by_range(keys: UInt64Array, out: UInt64Array, ends: Int64Array) -> None:
+    shift = np.uint64(64 - _RANGE_BITS)
+    for key in keys:
+        ends[key >> shift] += 1
+    first = 0
+    for own in range(len(ends)):
+        ends[own], first = first, first + ends[own]
+    for key in keys:
+        out[np.uint64(ends[key >> shift])] = key
+        ends[key >> shift] += 1
+
+
+@kernel
+def _keep_repeated(keys: UInt64Array, least: int) -> int:
+    count, times, before = 0, 0, np.uint64(0)
     for place in range(len(keys)):
         key = keys[count] = keys[place]
-        count += (key == before) & (key != earlier)
-        before, earlier = key, before
+        times, before = times * (key == before) + 1, key
+        count += times == least
     return count

@@ -27,7 +27,7 @@ _PROBED_TEXTS = 256
 
 @dataclass(frozen=True)
 class Phrases:
-    """The counted features that two documents have, and the longer phrases that two have."""
+    """The counted features and the longer phrases that enough documents have."""
 
     keys: UInt64Array
     is_counted: BoolArray
@@ -37,11 +37,14 @@ class Phrases:
 
     @classmethod
     def of(cls, counts: Counts, training: TrainingSet, extractor: Extractor, jobs: int) -> Self:
-        counted, keys = extractor.ngrams, counts.keys[counts.document_frequency >= 2]
+        counted, least = extractor.ngrams, training.least_documents
+        keys = counts.keys[counts.document_frequency >= least]
         texts, longer = training.texts, keys[:0]
         extractor = extractor._replace(ngrams=_longest_phrase(counts, texts, counted))
         if extractor.ngrams > counted:
-            longer = matrices.longer_phrases(texts, extractor, counted, jobs)
+            step = max(least // 2, 1)  # a phrase that many texts have is found in a part of them too
+            some = [part.take(np.arange(0, len(part), step)) for part in texts]
+            longer = matrices.longer_phrases(some, extractor, counted, math.ceil(least / step), jobs)
         places = keys.searchsorted(longer)
         keys, is_counted = np.insert(keys, places, longer), np.insert(np.ones(len(keys), bool), places, False)
         return cls(keys, is_counted, Vocabulary.of(keys), extractor, counted)
@@ -66,7 +69,7 @@ class Pieces:
         words = np.flatnonzero(~counts.is_phrase)
         if len(words) > PIECE_WORDS:
             words = words[np.argsort(~commonness_of(counts.document_frequency[words]), kind="stable")[:PIECE_WORDS]]
-        keys = matrices.repeated(matrices.piece_keys(counts.names.take(words), extractor, jobs))
+        keys = matrices.repeated(matrices.piece_keys(counts.names.take(words), extractor, jobs), 2)
         return cls(keys, Vocabulary.of(keys), extractor) if len(keys) else None
 
     def for_training(self, training: TrainingSet, phrases: DocumentMatrix, jobs: int) -> DocumentMatrix:

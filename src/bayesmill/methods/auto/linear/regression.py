@@ -7,21 +7,25 @@ their steps are taken. Threads share out the documents and then the features, so
 """
 
 import math
+import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, mix, prefetch
+from bayesmill.kernel.instructions import atomic_add, atomic_load
 from bayesmill.kernel.lanes import zeros
-from bayesmill.methods.auto.linear.cells import Cells, Labelled, add_scores, prefetch_document, row_of
+from bayesmill.methods.auto.linear.cells import Cells, Labelled, Occurrences, add_scores, prefetch_document, row_of
 from bayesmill.methods.auto.linear.losses import MOST_ERRORS, hinge_errors, softmax_errors
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
+from bayesmill.threads import in_order
 
 _BATCH = 3.0  # times the root of the documents seen: steps shrink as fast, so their sum stays safe to take at once
 _SLOW = 500  # and at most this part of them
 _ABSENT = -1e4  # the score of the padding
+_PART_WORK, _PART_ROWS = 200_000, 32  # cells, or documents. With less, weights would mostly travel between cores
+_MOST_SPINS, _NAP = 400_000, 1e-4  # a thread that waits longer than about the latter sleeps that many seconds
 _ONE, _AHEAD, _TWICE_AHEAD = np.uint64(1), np.uint64(8), np.uint64(16)
 _QUEUED = 256  # steps
 
@@ -38,11 +42,14 @@ class Problem(NamedTuple):
     cells: Cells
     offsets: Float32Array  # the scores of an empty text, padded to the cells' width
     steps: Steps
+    row_work: float  # of scoring a document, in cells
 
     @classmethod
-    def of(cls, matrix: DocumentMatrix, labelled: Labelled, cells: Cells, offsets: Float32Array, steps: Steps) -> Self:
-        padding = np.full(cells.width - len(offsets), _ABSENT, np.float32)
-        return cls(matrix, labelled, cells, np.append(offsets, padding), steps)
+    def of(
+        cls, matrix: DocumentMatrix, labelled: Labelled, found: Occurrences, offsets: Float32Array, steps: Steps
+    ) -> Self:
+        offsets = np.append(offsets, np.full(found.cells.width - len(offsets), _ABSENT, np.float32))
+        return cls(matrix, labelled, found.cells, offsets, steps, found.work() / max(found.documents, 1) + 1)
 
 
 class State(NamedTuple):
@@ -58,6 +65,16 @@ class _Errors(NamedTuple):
     counts: Int32Array
     classes: Int32Array
     sizes: Float32Array
+
+
+class _Schedule(NamedTuple):
+    """A batch has two phases, scoring and stepping. Each is cut into parts, which go to whichever threads are free."""
+
+    order: Int64Array
+    bounds: Int64Array  # of the batches
+    parts: Int64Array  # for each batch
+    taken: Int64Array  # for each phase, as is `done`
+    done: Int64Array
 
 
 class _Queue(NamedTuple):
@@ -96,32 +113,21 @@ class Regression:
         np.divide(summed, np.float32(count), out=weights)
 
     def _learn(self, order: Int64Array, jobs: int) -> None:
-        problem, state = self._problem, self.state
-        bounds = np.fromiter(self._bounds(len(order)), np.int64)
-        most = int(np.diff(bounds).max(initial=0))
+        problem, bounds = self._problem, np.fromiter(self._bounds(len(order)), np.int64)
+        sizes, lengths = np.diff(bounds), problem.matrix.ends - problem.matrix.starts
+        most = int(sizes.max(initial=0))
         errors = _Errors(np.empty(most, "i4"), np.empty((most, MOST_ERRORS), "i4"), np.empty((most, MOST_ERRORS), "f4"))
-        longest = int((problem.matrix.ends - problem.matrix.starts).max(initial=0)) + 1
-        sums, queues = [zeros(problem.cells.width) for _ in range(jobs)], [_Queue.of_size(longest) for _ in range(jobs)]
+        parts = (sizes // min(max(int(_PART_WORK / problem.row_work), 1), _PART_ROWS)).clip(1, jobs)
+        schedule = _Schedule(order, bounds, parts, *np.zeros((2, 2 * len(sizes)), np.int64))
 
-        def find(part: int, batch: Int64Array) -> None:
-            own = slice(len(batch) * part // jobs, len(batch) * (part + 1) // jobs)
-            found = _Errors(errors.counts[own], errors.classes[own], errors.sizes[own])
-            _find_errors(problem, state.weights, batch[own], sums[part], found)
+        def work() -> None:
+            sums, queue = zeros(problem.cells.width), _Queue.of_size(int(lengths.max(initial=0)) + 1)
+            phase = 0
+            while (phase := _learn_from(phase, problem, self.state, schedule, errors, sums, queue)) < 2 * len(sizes):
+                time.sleep(_NAP)
 
-        def step(part: int, batch: Int64Array) -> None:
-            first, end = ((len(problem.cells.starts) * own) // jobs for own in (part, part + 1))
-            _take_steps(problem, state, batch, errors, first, end, queues[part])
-
-        if jobs == 1:
-            _learn_batches(problem, state, order, bounds, sums[0], errors, queues[0])
-            return
-        with ThreadPoolExecutor(jobs - 1) as pool:
-            for batch in np.split(order, bounds[1:-1]):
-                for phase in find, step:
-                    others = [pool.submit(phase, part, batch) for part in range(1, jobs)]
-                    phase(0, batch)
-                    for other in others:
-                        other.result()
+        threads = int(parts.max(initial=1))
+        list(in_order([work] * threads, threads))
 
     def _bounds(self, count: int) -> Iterator[int]:
         done = 0
@@ -140,25 +146,37 @@ def _shuffled(rows: Int64Array, seed: int) -> Int64Array:
 
 
 @kernel
-def _learn_batches(
-    problem: Problem,
-    state: State,
-    order: Int64Array,
-    bounds: Int64Array,
-    sums: Float32Array,
-    errors: _Errors,
-    queue: _Queue,
-) -> None:
-    for batch in range(len(bounds) - 1):
-        rows = order[bounds[batch] : bounds[batch + 1]]
-        _find_errors(problem, state.weights, rows, sums, errors)
-        _take_steps(problem, state, rows, errors, 0, len(problem.cells.starts), queue)
+def _learn_from(
+    first: int, problem: Problem, state: State, schedule: _Schedule, errors: _Errors, sums: Float32Array, queue: _Queue
+) -> int:
+    """Take free parts of each phase in turn. Returns the phase at which it stopped waiting, so as to free its core."""
+    for phase in range(first, len(schedule.done)):
+        batch = phase >> 1
+        rows, parts = schedule.order[schedule.bounds[batch] : schedule.bounds[batch + 1]], schedule.parts[batch]
+        part = atomic_add(schedule.taken, phase, 1)
+        while part < parts:
+            size = len(problem.cells.starts) if phase & 1 else len(rows)
+            start, end = size * part // parts, size * (part + 1) // parts
+            if phase & 1:
+                _take_steps(problem, state, rows, errors, start, end, queue)
+            else:
+                _find_errors(problem, state.weights, rows, start, end, sums, errors)
+            atomic_add(schedule.done, phase, 1)
+            part = atomic_add(schedule.taken, phase, 1)
+        spins = 0
+        while atomic_load(schedule.done, phase) < parts:
+            spins += 1
+            if spins > _MOST_SPINS:
+                return phase
+    return len(schedule.done)
 
 
 @kernel
-def _find_errors(problem: Problem, weights: Float32Array, rows: Int64Array, sums: Float32Array, out: _Errors) -> None:
+def _find_errors(
+    problem: Problem, weights: Float32Array, rows: Int64Array, first: int, end: int, sums: Float32Array, out: _Errors
+) -> None:
     matrix, labelled, cells = problem.matrix, problem.labelled, problem.cells
-    for place in range(len(rows)):
+    for place in range(first, end):
         later = rows[min(place + 4, len(rows) - 1)]
         prefetch(matrix.starts, later)
         prefetch(matrix.ends, later)
@@ -166,16 +184,16 @@ def _find_errors(problem: Problem, weights: Float32Array, rows: Int64Array, sums
         prefetch(labelled.classes, later)
         prefetch(labelled.weights, later)
         prefetch_document(matrix, rows[min(place + 2, len(rows) - 1)])
-        row = rows[place]
+        row, classes, sizes = rows[place], out.classes[place], out.sizes[place]
+        lot = (mix(np.uint64(row)) >> np.uint64(40)) / (1 << 24)
         for label in range(np.uint64(cells.width)):
             sums[label] = problem.offsets[label]
         add_scores(matrix, row, cells, weights, sums)
-        lot = (mix(np.uint64(row)) >> np.uint64(40)) / (1 << 24)
         if labelled.is_multi_label:
             labels = labelled.classes[labelled.starts[row] : labelled.starts[row + 1] - 1]
-            out.counts[place] = hinge_errors(sums, labels, lot, out.classes[place], out.sizes[place])
+            out.counts[place] = hinge_errors(sums, labels, lot, classes, sizes)
         else:
-            out.counts[place] = softmax_errors(sums, labelled.classes[row], lot, out.classes[place], out.sizes[place])
+            out.counts[place] = softmax_errors(sums, labelled.classes[row], lot, classes, sizes)
 
 
 @kernel

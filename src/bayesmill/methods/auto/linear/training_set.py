@@ -1,5 +1,6 @@
 """The texts that the linear views learn from: the tuning set, whose rows come first, and then all other examples."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Self
@@ -16,6 +17,7 @@ from bayesmill.methods.auto.linear.cells import Labelled
 from bayesmill.text.stretches import Stretch
 
 FOLDS = 5  # a model goes without at most one in this many of all the texts
+SUPPORT_BYTES, HIGHEST_SUPPORT = 500_000, 5  # a feature needs one document for each doubling of the text from there
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,17 @@ class TrainingSet:
     @property
     def classes(self) -> int:
         return len(self.prior)
+
+    @functools.cached_property
+    def size(self) -> int:
+        """Of the texts, in bytes."""
+        return sum(Stretch.whole(part).size for part in self.texts)
+
+    @property
+    def least_documents(self) -> int:
+        """For a feature. Rarer ones are most of the cost, and in a large corpus the counts serve for them."""
+        most = 2 if self.labelled.is_multi_label else HIGHEST_SUPPORT  # with several labels, no view reads the counts
+        return min(max(round(math.log2((self.size + 1) / SUPPORT_BYTES)), 2), most)
 
     @property
     def offsets(self) -> Float32Array:

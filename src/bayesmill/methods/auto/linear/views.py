@@ -1,5 +1,6 @@
 """The linear views: what learns from each set of features, and how the weights join the model."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -30,7 +31,8 @@ ONE_LABEL = (Steps(0.8, 0.01), formulas.OF_PHRASES), (Steps(2.5, 0.01), formulas
 SEVERAL_LABELS = (Steps(0.6, 0.3, 4), formulas.OF_PHRASES_BY_LABEL), (Steps(0.6, 0.3, 4), formulas.OF_PIECES_BY_LABEL)
 LEAST_WEIGHT = 0.4  # of a cell, times the root of its feature's documents
 SPARE_WORK = 4e8  # cells that the regressions may read for each fold to have a model of its own
-TWO_MODELS_WORK = 1e9  # where one reads fewer, there are at least two
+WORK_A_BYTE = 40  # of that, reading the texts has used up so much
+FEW_TEXTS = 5000  # with fewer there are at least two, so that the blend is fitted to every fold
 FOLDS_A_MODEL = 3
 ADDED_CELLS = 0.25  # of a model's: what adding common words' pieces into their own weights may cost
 _FEATURES_AT_ONCE = 1 << 16
@@ -146,20 +148,20 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     extractor, jobs = sample_extractor(fitting), fitting.jobs
     phrases, pieces = Phrases.of(counts, training, extractor, jobs), Pieces.of(counts, training, extractor, jobs)
     matrix = phrases.for_training(training, jobs)
-    calls = [partial(Lesson.of, training, matrix, len(phrases.keys), jobs)]
+    lessons = [Lesson.of(training, matrix, len(phrases.keys), jobs)]
     if pieces:
-        calls.append(partial(Lesson.of, training, pieces.for_training(training, matrix, jobs), len(pieces.keys), jobs))
-    lessons = list(in_order(calls, jobs))
-    work = sum(lesson.work for lesson in lessons) + 1
-    models = min(max(int(SPARE_WORK / work), 1 + (work < TWO_MODELS_WORK)), training.useful_folds)
+        lessons.append(Lesson.of(training, pieces.for_training(training, matrix, jobs), len(pieces.keys), jobs))
+    spare = SPARE_WORK - WORK_A_BYTE * training.size
+    models = int(spare / (sum(lesson.work for lesson in lessons) + 1))
+    models = min(max(models, 1 + (len(lessons[0].rows) < FEW_TEXTS)), training.useful_folds)
     folds = min(FOLDS_A_MODEL * models, training.useful_folds)
 
-    settings = SEVERAL_LABELS if training.labelled.is_multi_label else ONE_LABEL
-    pairs = list(zip(lessons, settings, strict=False))
-    tasks = [partial(regression, lesson, folds, models, steps, jobs) for lesson, (steps, _) in pairs]
-    tasks += [partial(naive_bayes, lesson, folds, own) for lesson, (_, own) in pairs]
-    results = list(in_order(tasks, jobs))
-    by_lesson = [results[place] + results[len(lessons) + place] for place in range(len(lessons))]
+    pairs = list(zip(lessons, SEVERAL_LABELS if training.labelled.is_multi_label else ONE_LABEL, strict=False))
+    calls = (
+        lambda: [regression(lesson, folds, models, steps, jobs) for lesson, (steps, _) in pairs],
+        lambda: [naive_bayes(lesson, folds, own, jobs) for lesson, (_, own) in pairs],
+    )
+    by_lesson = list(map(operator.add, *in_order(calls, jobs)))
 
     parts = [False] if phrases.is_counted.all() else [False, True]
     of_phrases = [_View(learned, reads_longer) for reads_longer in parts for learned in by_lesson[0]]
