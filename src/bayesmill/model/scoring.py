@@ -23,7 +23,8 @@ from bayesmill.methods.weights import Bend, Weights
 from bayesmill.model.softmax import largest, summed
 
 _AHEAD = np.uint64(64)  # items
-_LINE, _LONG_ROW = 16, 32  # cells
+_LINE = 64  # bytes
+_LONG_ROW = 32  # cells
 _AT_ONCE = np.uint64(64)  # items that are sorted by the kind of their row
 _QUEUE = np.uint64(255)  # a mask: the queue of short rows goes round
 _STEP = 4  # cells of a short row that are added at once
@@ -93,16 +94,15 @@ def span(cells: np.uint64) -> tuple[int, int]:
 
 @inline
 def prefetch_row(table: ScoreTable, first: int, end: int) -> None:
-    """Every line that scoring reads of a short row, its idle lanes too: one that is left out costs twenty rows."""
-    is_full = end - first == len(table.bias)
-    last = first + ((end - first - 1) | (DOUBLES - 1) * is_full)
-    prefetch(table.values, first)
-    prefetch(table.values, min(first + _LINE, last))
-    prefetch(table.values, last)
+    """Every cache line of a short row: one that is left out costs as much as twenty rows."""
+    line, is_full = _LINE // table.values.itemsize, end - first == len(table.bias)
+    for step in range((min(len(table.bias), _LONG_ROW) + line - 2) // line):
+        prefetch(table.values, min(first + step * line, end - 1))
+    prefetch(table.values, end - 1)
     prefetch(table.classes, 0 if is_full else first)
-    prefetch(table.classes, 0 if is_full else last)
-    if _LONG_ROW < end - first < len(table.bias):  # too short for the processor to notice the stream
-        for cell in range(first + _LINE, end, _LINE):
+    prefetch(table.classes, 0 if is_full else end - 1)
+    if (end - first) * (not is_full) > _LONG_ROW:  # too short for the processor to notice the stream
+        for cell in range(first + line, end, line):
             prefetch(table.values, cell)
             prefetch(table.classes, cell)
 
@@ -117,7 +117,7 @@ def _sort_rows(
         prefetch_row(table, *span(known.cells[min(item + _AHEAD, last)]))
         cells, value = known.cells[item], known.values[item]
         first, end = span(cells)
-        is_full = (end - first == len(table.bias)) & (end + DOUBLES <= len(table.values))
+        is_full = end - first == len(table.bias)
         sums.full_firsts[full], sums.full_values[full] = first, value
         sums.short_cells[short], sums.short_values[short] = cells, value
         full += np.uint64(is_full)
@@ -130,13 +130,16 @@ def _sort_rows(
 
 @inline
 def _add_full_rows(table: ScoreTable, count: np.uint64, sums: Sums) -> None:
-    """They need no class numbers, so they are added a vector at a time. Lanes past the last class are ignored."""
-    width = sums.totals.shape[1]
+    """They need no class numbers, so they are added a vector at a time."""
+    width = len(table.bias)
     for row in range(count):
-        at, first, value, lane = np.int64(row & _ONE) * width, np.int64(sums.full_firsts[row]), sums.full_values[row], 0
-        while lane < width:
-            add_doubles(sums.totals, at + lane, table.values, first + lane, value)
+        totals, first, value, lane = sums.totals[row & _ONE], sums.full_firsts[row], sums.full_values[row], 0
+        while lane + DOUBLES <= width:
+            add_doubles(totals, lane, table.values, np.int64(first) + lane, value)
             lane += DOUBLES
+        while lane < width:
+            totals[np.uint64(lane)] += value * table.values[first + np.uint64(lane)]
+            lane += 1
 
 
 @inline
