@@ -170,7 +170,7 @@ def _add_rows(
             waiting = _add_group(table, sums, waiting)
     while waiting > 0:
         waiting = _add_group(table, sums, waiting)
-    roundings = count / _GROUP + 2 * _GROUP + 2
+    roundings = count / _GROUP + 2 * _GROUP + 2  # in float32, on the way of any one term; half a step is the table's
     return mean + cells / len(exact.bias), steps * (0.5 + _STEPS * roundings * _EPSILON)
 
 
@@ -206,7 +206,7 @@ def _fill_scores(damping: float, table: RoundedTable, sums: RoundedSums, mean: f
     for vector in range(len(table.bias) // WIDE):
         at = WIDE * vector
         evidence = load_wide(sums.dense, at) + load_wide(sums.sparse, at) - mean
-        evidence = where_positive(load_wide(table.bias, at) - _NO_SCORE, evidence)
+        evidence = where_positive(load_wide(table.bias, at) - _NO_SCORE, evidence)  # 0 in the padding
         highest, deepest = maximum(highest, evidence), maximum(deepest, 0 - evidence)
         store(sums.scores, at, evidence)
     for label in range(np.uint64(len(table.bias))):
@@ -214,6 +214,7 @@ def _fill_scores(damping: float, table: RoundedTable, sums: RoundedSums, mean: f
     spread = np.float64(greatest(highest))
     extent = spread + greatest(deepest)
     error += 8 * _EPSILON * (extent + abs(mean) + 2 * _STEPS * error)
+    # `error` now also covers the float32 steps here. It moves the scores directly, and through the damping factor.
     factor, most_factor = 1 / (1 + damping * spread), 1 / (1 + damping * max(spread - error, 0.0))
     for vector in range(len(table.bias) // WIDE):
         at = WIDE * vector

@@ -147,12 +147,8 @@ def _add_short_rows(table: ScoreTable, count: np.uint64, sums: Sums) -> None:
     """A few cells of a row, and its rest joins the queue. So no loop ends where the processor cannot predict."""
     head, tail = np.uint64(0), count
     while head < tail:
-        cells, value, totals = (
-            sums.short_cells[head & _QUEUE],
-            sums.short_values[head & _QUEUE],
-            sums.totals[head & _ONE],
-        )
-        first, last = cells & LOW_HALF, (cells >> HALF) - _ONE
+        cells, value = sums.short_cells[head & _QUEUE], sums.short_values[head & _QUEUE]
+        first, last, totals = cells & LOW_HALF, (cells >> HALF) - _ONE, sums.totals[head & _ONE]
         for step in range(_STEP):
             cell = min(first + np.uint64(step), last)
             totals[table.classes[cell]] += (value if first + np.uint64(step) <= last else 0.0) * table.values[cell]

@@ -196,13 +196,14 @@ def _start(path: str) -> bytes:
         )
 
 
-def _cut_all(parts: Iterable[Source | Shard]) -> Iterator[Shard]:
-    """Large files are cut, and runs of small ones grouped."""
+def _cut_all(parts: list[Source | Shard]) -> Iterator[Shard]:
+    """Large files are cut, and runs of small ones grouped. A small corpus has smaller shards, for threads to share."""
+    shard_bytes = min(max(sum(part.size or 0 for part in parts) // 16, SHARD_BYTES // 4), SHARD_BYTES)
     small: list[Source] = []
     held = 0
     for part in parts:
-        is_small = isinstance(part, Source) and part.size is not None and part.size <= SHARD_BYTES
-        if small and (not is_small or len(small) == FILES_A_SHARD or held >= SHARD_BYTES // 2):
+        is_small = isinstance(part, Source) and part.size is not None and part.size <= shard_bytes
+        if small and (not is_small or len(small) == FILES_A_SHARD or held >= shard_bytes // 2):
             yield SmallFiles(small, held)
             small, held = [], 0
         if not isinstance(part, Source):
@@ -213,6 +214,6 @@ def _cut_all(parts: Iterable[Source | Shard]) -> Iterator[Shard]:
             small.append(part)
             held += part.size
         else:
-            yield from cut(part)
+            yield from cut(part, shard_bytes)
     if small:
         yield SmallFiles(small, held)
