@@ -105,9 +105,9 @@ def test_folds_that_wait_on_disk_or_are_counted_again_score_the_same(fill_memory
 
 def test_a_limit_that_is_too_low_is_refused_with_one_that_would_do():
     held = psutil.Process().memory_info().rss >> 20
-    with memory.memory_limit(held + 50), pytest.raises(BayesmillError, match="free some, or raise --memory") as refusal:
+    with memory.memory_limit(held + 50), pytest.raises(BayesmillError, match="Otherwise, raise --memory") as refusal:
         memory.require_memory(400 << 20, "free some")
-    with memory.memory_limit(int(str(refusal.value).split()[-3].replace(",", "")) + 1):
+    with memory.memory_limit(int(str(refusal.value).split()[-3]) + 1):
         assert memory.fits(400 << 20)
         assert memory.threads_that_fit(64) == 2
     with pytest.raises(BayesmillError, match="raise --memory"):

@@ -73,7 +73,7 @@ def require_room(cells: int, size: int) -> None:
     require_memory(
         size,
         f"adding up about {cells:,} (feature, class) counts needs another {(size >> 20) + 1:,} MB of memory: "
-        "free some, use --ngrams 1, lower --max-cells for a model that is not --updatable",
+        "free some, use --ngrams 1, or set --max-cells below that number (not with --updatable)",
     )
 
 

@@ -56,7 +56,7 @@ def require_memory(size: int, problem: str) -> None:
     """`problem` ends in advice. If --memory is what is short, the message goes on to say how much would do."""
     if not fits(size):
         if (short := size - _left_of_limit()) > 0:
-            problem += f", or raise --memory to {min(_limits) + math.ceil(short / 2**20):,} or more"
+            problem += f". Otherwise, raise --memory to {min(_limits) + math.ceil(short / 2**20)} or more"
         raise NotEnoughMemoryError(problem)
 
 

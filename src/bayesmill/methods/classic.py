@@ -47,7 +47,9 @@ def classic_weights(
     weighting, norm = fitting.plan.weighting, fitting.plan.norm
     if weighting.unit_length:
         weighting, norm = Weighting(weighting.tf), Norm(2.0)
-    return Weights.build(WeightTable.of(counts, values), bias, weighting=weighting, norm=norm, **optional)
+    return Weights.build(
+        WeightTable.of(counts, values), bias, weighting=weighting, norm=norm, jobs=fitting.jobs, **optional
+    )
 
 
 def _chosen_weighting(options: TrainOptions) -> Weighting:

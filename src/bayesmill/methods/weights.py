@@ -12,8 +12,9 @@ probability reaches its cut-off.
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -38,6 +39,7 @@ from bayesmill.kernel import (
 )
 from bayesmill.methods.full_rows import fill_common_rows
 from bayesmill.text.analyzer import LONGEST_NGRAM
+from bayesmill.threads import run_all
 
 CUT_ALL = 256  # above any commonness
 COMMONNESS_STEPS = 4  # for each doubling of the document frequency
@@ -112,16 +114,20 @@ class Weights:
         base: FloatArray | None = None,
         mixing: Float64Array | None = None,
         cutoffs: Float64Array | None = None,
+        jobs: int = 1,
     ) -> Self:
         """Weights in the types that a model stores. What is left out plays no part in the formula above."""
         keys, names, frequency, matrix, lenders = table
-        (starts, classes, values), lenders = fill_common_rows(
-            matrix, _or_empty(lenders, np.int32), frequency, len(bias)
-        )
+        steps: list[Callable[[], Any]] = [
+            partial(fill_common_rows, matrix, _or_empty(lenders, np.int32), frequency, len(bias)),
+            partial(as_lines, names),
+            partial(commonness_of, frequency),
+        ]
+        ((starts, classes, values), lent_by), lines, commonness = run_all(steps, jobs)
         return cls(
             keys=keys,
-            joined_names=as_lines(names).data,
-            commonness=commonness_of(frequency),
+            joined_names=lines.data,
+            commonness=commonness,
             starts=np.asarray(starts, np.uint32),
             classes=classes,
             values=values,
@@ -132,7 +138,7 @@ class Weights:
             base=_or_empty(base, values.dtype),
             mixing=_or_empty(mixing, np.float64),
             cutoffs=_or_empty(cutoffs, np.float64),
-            lenders=lenders,
+            lenders=lent_by,
             weighting=weighting,
             norm=norm,
             damping=damping,

@@ -12,7 +12,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
 from bayesmill.counts.kinds import as_single_label, is_multi_label, unlabelled_documents
-from bayesmill.counts.memory import release_memory, threads_that_fit
+from bayesmill.counts.memory import release_memory, require_memory, threads_that_fit
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, Method, check_training, method_named, multi_label_fit
 from bayesmill.methods.fitting import parse_prior
@@ -29,6 +29,7 @@ from bayesmill.training_options import TrainOptions
 
 MOST_UPDATABLE_CELLS = 100_000_000  # some 4 GB on disk
 _WORTH_RELEASING = 32 << 20  # bytes of counts: a small fit is quicker in the memory that counting has freed
+_FIT_MEMORY = 1.5  # times its counts: the most that selection or a textbook fit took, with 9 to 1,000 classes
 _FLAGS = {field.name: flag_of(field) for field in dataclasses.fields(TrainOptions)}
 _NOT_SETTINGS = {field.name for field in dataclasses.fields(Analyzer)} | {"vectors", "unlabelled"}
 
@@ -143,6 +144,7 @@ class Recipe:
         stored = counts if options.updatable else None
         labels, class_documents, sketch = counts.labels, counts.class_documents, counts.sketch
         documents, had_features = counts.total_documents, len(counts.keys) > 0
+        _check_memory(counts, options.max_cells)
         # Each selection replaces the last, so that memory holds only the counts that the method is given.
         counts = usable(counts.within(options.max_cells))  # in the order in which an engine would apply them
         kept = select_features(without_rare_numbers(counts) if hides_rare else counts, options)
@@ -224,6 +226,18 @@ def merge_models(models: Sequence[Model], names: Sequence[str], jobs: int = 1) -
                 )
     schema = functools.reduce(operator.or_, (model.schema for model in models))
     return replace(Recipe.of_model(models[0]), schema=schema).fit(add_up(parts, jobs), jobs)
+
+
+def _check_memory(counts: Counts, max_cells: int) -> None:
+    """For what every fit does. A method that needs more checks that itself."""
+    cells = len(counts.classes)
+    copies = _FIT_MEMORY if cells <= max_cells else (1 + _FIT_MEMORY) * max_cells / cells
+    need = int(copies * counts.feature_bytes)
+    require_memory(
+        need,
+        f"fitting {min(cells, max_cells):,} (feature, class) counts needs another {(need >> 20) + 1:,} MB of memory: "
+        "free some, or set --max-cells below that number",
+    )
 
 
 def _check_counts(counts: Counts, options: TrainOptions) -> None:
