@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto import blend as blending
 from bayesmill.methods.auto import candidates
-from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gain_of
+from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gains_of
 from bayesmill.methods.auto.correction import fit_correction
 from bayesmill.methods.auto.minimise import minimise
 
@@ -58,7 +58,7 @@ def test_at_the_truth_the_curvature_is_the_change_of_the_gradient():
     held_out = drawn(TRUE)
     gradients = [[blending._loss(held_out, Blend.at(TRUE.point + own))[1] for own in (s, -s)] for s in np.eye(13) / 100]
     change = np.array([(up - down) * 50 for up, down in gradients])
-    assert np.linalg.norm(blending._curvature(held_out, TRUE) - change) < 0.15 * np.linalg.norm(change)
+    assert np.linalg.norm(blending._curvature(held_out, TRUE, 2) - change) < 0.15 * np.linalg.norm(change)
 
 
 def test_the_blend_that_made_the_labels_is_found_again():
@@ -83,7 +83,7 @@ def test_the_gain_of_views_is_about_what_a_fit_without_them_loses():
     blend, views = fit_blend(held_out, START, jobs=1), np.argsort(np.abs(TRUE.shares))[2:4].tolist()
     without = held_out._replace(views=held_out.views * ~np.isin(np.arange(VIEWS), views))
     lost = loss_of(without, fit_blend(without, START, jobs=1).evidence(without)) - blending._loss(held_out, blend)[0]
-    assert lost / 2 < gain_of(held_out, blend, views, START.class_size) < 2 * lost
+    assert lost / 2 < gains_of(held_out, blend, [views], START.class_size, 2)[0] < 2 * lost
 
 
 def test_the_correction_undoes_evidence_that_leaks_into_another_class():

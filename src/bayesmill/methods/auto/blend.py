@@ -90,16 +90,18 @@ def fit_blend(held_out: HeldOutScores, start: Start, jobs: int, guess: Blend | N
         return loss + dot(ridge * gap, gap), gradient + 2 * ridge * gap
 
     def solver(point: Float64Array) -> Callable[[Float64Array], Float64Array]:
-        curvature = scale * _curvature(subsample, Blend.at(point)) + np.diag(2 * ridge)
+        curvature = scale * _curvature(subsample, Blend.at(point), jobs) + np.diag(2 * ridge)
         curvature[-1, -1] += _DAMPING_BRAKE * count  # a damping that has run off to 0 never comes back
         return functools.partial(_times, np.asarray(np.linalg.inv(curvature), np.float64))
 
     point = minimise(objective, (guess or anchor).point, solver, _GAIN * count, _STEPS)
     # Where documents are held out one by one, each pair of them is seen twice. So labels that are pure noise gain a
     # whole nat for each free parameter, and holding documents out of this fit does not reveal that.
-    curvature = scale * _curvature(subsample, Blend.at(point))
-    free = np.trace(np.linalg.solve(curvature + np.diag(2 * ridge), curvature))
     gain = log_loss_of(held_out, anchor.times(0)) - log_loss_of(held_out, Blend.at(point))
+    if gain > _CHANCE * len(point):
+        return Blend.at(point)
+    curvature = scale * _curvature(subsample, Blend.at(point), jobs)
+    free = np.trace(np.linalg.solve(curvature + np.diag(2 * ridge), curvature))
     return Blend.at(point) if gain > _CHANCE * free else anchor
 
 
@@ -125,13 +127,14 @@ def _anchor(subsample: HeldOutScores, scale: float, start: Start) -> Blend:
     return anchor
 
 
-def gain_of(held_out: HeldOutScores, blend: Blend, views: Sequence[int], class_size: float) -> float:
-    """By how much the loss would rise if the blend were fitted without these views: Wald's approximation."""
+def gains_of(
+    held_out: HeldOutScores, blend: Blend, groups: Sequence[list[int]], class_size: float, jobs: int
+) -> list[float]:
+    """By how much the loss would rise if the blend were fitted without each group of views: Wald's approximation."""
     subsample, scale = _subsample(held_out)
-    ridge = _ridge(subsample, blend, class_size, len(held_out.truths))
-    covariance = np.linalg.inv(scale * _curvature(subsample, blend) + np.diag(2 * ridge))[np.ix_(views, views)]
-    shares = blend.point[list(views)]
-    return dot(shares, np.linalg.solve(covariance, shares)) / 2
+    ridge, shares = _ridge(subsample, blend, class_size, len(held_out.truths)), blend.point
+    covariance = np.linalg.inv(scale * _curvature(subsample, blend, jobs) + np.diag(2 * ridge))
+    return [dot(shares[own], np.linalg.solve(covariance[np.ix_(own, own)], shares[own])) / 2 for own in groups]
 
 
 def log_loss_of(held_out: HeldOutScores, blend: Blend) -> float:
@@ -164,12 +167,17 @@ def _loss(held_out: HeldOutScores, blend: Blend) -> tuple[float, Float64Array]:
     return _add_gradient(held_out, blend, zeros(columns), zeros(columns), zeros(views), gradient), gradient
 
 
-def _curvature(held_out: HeldOutScores, blend: Blend) -> Float64Array:
+def _curvature(held_out: HeldOutScores, blend: Blend, jobs: int) -> Float64Array:
     """Gauss and Newton's stand-in for the Hessian."""
-    _, columns, views = held_out.views.shape
-    curvature = np.zeros((views + 1, views + 1))
-    _add_curvature(held_out, blend, zeros(columns), zeros(columns), np.empty((columns + 1, views + 1)), curvature)
-    return curvature
+    count, columns, views = held_out.views.shape
+
+    def of_part(rows: slice) -> tuple[float, Float64Array]:
+        curvature, slopes = np.zeros((views + 1, views + 1)), np.empty((columns + 1, views + 1))
+        _add_curvature(held_out.take(rows), blend, zeros(columns), zeros(columns), slopes, curvature)
+        return 0.0, curvature
+
+    lower = sum_over_parts(of_part, count, jobs)[1]
+    return np.asarray(lower + np.tril(lower, -1).T)
 
 
 @inline
@@ -234,7 +242,7 @@ def _add_curvature(
     slopes: Float64Array,
     curvature: Float64Array,
 ) -> None:
-    """The covariance, under each document's probabilities, of how its scores change with the parameters."""
+    """Half of the covariance, under each document's probabilities, of how its scores change with the parameters."""
     mean, size, count = slopes[len(evidence)], len(curvature), len(blend.shares)
     for document in range(len(held_out.truths)):
         views = held_out.views[document]
@@ -253,6 +261,8 @@ def _add_curvature(
             if probabilities[column] > 0.1 / len(evidence):
                 own, weight = slopes[column], held_out.weights[document] * probabilities[column]
                 for index in range(size):
-                    row, scale = curvature[index], weight * (own[index] - mean[index])
-                    for other in range(size):
-                        row[other] += scale * (own[other] - mean[other])
+                    own[index] -= mean[index]
+                for index in range(size):
+                    row, scale = curvature[index], weight * own[index]
+                    for other in range(np.uint64(index + 1)):
+                        row[other] += scale * own[other]

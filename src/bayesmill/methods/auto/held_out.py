@@ -16,7 +16,7 @@ from bayesmill.methods.auto import candidates
 from bayesmill.methods.auto.blend import DAMPING, Blend, HeldOutScores
 from bayesmill.methods.auto.documents import TuningSet
 from bayesmill.methods.auto.views import Views
-from bayesmill.threads import in_order, slices
+from bayesmill.threads import run_all, slices
 
 _MOST_DOCUMENTS = 24_000
 _MOST_WITH_CANDIDATES = 6000  # with many classes, only the blend is fitted
@@ -93,7 +93,7 @@ class Scorer:
                 columns[rows] = candidates.keep_candidates(scores, truths[rows], guide, log_prior, kept[rows])
 
         step = min(max(_SCORED_AT_ONCE // classes, 1), _DOCUMENTS_AT_ONCE)
-        list(in_order((partial(fill, rows) for rows in slices(len(chosen), step)), self.jobs))
+        run_all((partial(fill, rows) for rows in slices(len(chosen), step)), self.jobs)
         offsets = log_prior[columns] + candidates.log_multiplicities(classes)
         right = (columns == truths[:, None]).argmax(axis=1)
         is_overlong = self.tuning.is_overlong

@@ -18,7 +18,7 @@ Solve = Callable[[Float64Array], Float64Array]
 NEGLIGIBLE = 1e-4  # a probability this close to the truth adds nothing to a gradient
 _MEMORY = 10
 _SHORTEST_STEP = 1e-4
-_PARTS = 4
+_PART_ROWS, _LEAST_PARTS = 2000, 4
 _STALE = 0.9  # once the loss has fallen to this share, the Hessian is guessed anew
 
 
@@ -58,7 +58,8 @@ def sum_over_parts(
     function: Callable[[slice], tuple[float, Float64Array]], size: int, jobs: int
 ) -> tuple[float, Float64Array]:
     """The parts are the same for any number of threads, and so the sums are too."""
-    calls = (functools.partial(function, slice(size * i // _PARTS, size * (i + 1) // _PARTS)) for i in range(_PARTS))
+    parts = _LEAST_PARTS * max(size // (_LEAST_PARTS * _PART_ROWS), 1)
+    calls = (functools.partial(function, slice(size * i // parts, size * (i + 1) // parts)) for i in range(parts))
     losses, gradients = zip(*in_order(calls, jobs), strict=True)
     return sum(losses), np.sum(gradients, axis=0)
 

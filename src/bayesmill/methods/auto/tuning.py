@@ -12,7 +12,7 @@ from bayesmill.features import Norm
 from bayesmill.kernel import BoolArray, Float32Array, Float64Array, Int64Array, UInt64Array, mix
 from bayesmill.methods.auto import candidates
 from bayesmill.methods.auto.bending import fit_bend
-from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gain_of, log_loss_of
+from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gains_of, log_loss_of
 from bayesmill.methods.auto.correction import fit_correction
 from bayesmill.methods.auto.counted import CountedViews
 from bayesmill.methods.auto.documents import FLOOR, TuningSet, tuning_set
@@ -28,7 +28,7 @@ from bayesmill.methods.auto.snippets import median
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Bend, Weights, WeightTable
-from bayesmill.threads import in_order
+from bayesmill.threads import run_all
 
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
@@ -163,12 +163,13 @@ def _counts_suffice(counts: Counts, tuning: TuningSet, is_usable: BoolArray, mos
 
 def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_size: float) -> list[int]:
     least = max(LEAST_GAIN * log_loss_of(held_out, blend), LEAST_GAIN_A_TEXT * held_out.weights.sum())
-    groups = (
+    groups = [
         [place.start + view for view in group]
         for views, place in zip(scorer.views, scorer.places, strict=True)
         for group in views.optional.values()
-    )
-    return [view for group in groups if gain_of(held_out, blend, group, class_size) < least for view in group]
+    ]
+    gains = gains_of(held_out, blend, groups, class_size, scorer.jobs) if groups else []
+    return [view for group, gain in zip(groups, gains, strict=True) if gain < least for view in group]
 
 
 def _cross_fitted(held_out: HeldOutScores, groups: Int64Array, start: Start, blend: Blend, jobs: int) -> Float32Array:
@@ -179,7 +180,7 @@ def _cross_fitted(held_out: HeldOutScores, groups: Int64Array, start: Start, ble
         own = fit_blend(held_out.take(folds != fold), start, 1, blend) if (folds != fold).any() else start.safe
         evidence[folds == fold] = own.evidence(held_out.take(folds == fold))
 
-    list(in_order((partial(fill, fold) for fold in range(_BLEND_FOLDS)), jobs))
+    run_all((partial(fill, fold) for fold in range(_BLEND_FOLDS)), jobs)
     return evidence
 
 

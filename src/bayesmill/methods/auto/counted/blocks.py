@@ -14,7 +14,7 @@ from bayesmill.kernel import BoolArray, Float32Array, Int32Array, Int64Array, UI
 from bayesmill.kernel.lanes import LANES, padded, zeros
 from bayesmill.methods.auto.documents import Documents
 from bayesmill.methods.weights import commonness_of
-from bayesmill.threads import in_order, slices
+from bayesmill.threads import run_all, slices
 
 _AHEAD = 16
 _ROWS_AT_ONCE = 1 << 15
@@ -36,7 +36,7 @@ class BlockedCounts(NamedTuple):
         firsts = np.append(0, rooms.cumsum())  # each part begins after all that those before it could need
         blocked = cls(np.zeros((len(is_read), 2), np.uint32), np.empty(firsts[-1], np.uint32), zeros(firsts[-1], LANES))
         fill = partial(_fill_blocks, counts.starts, counts.classes, counts.mass, blocked)
-        list(in_order((partial(fill, rows[own], firsts[own.start]) for own in slices(len(rows), _ROWS_AT_ONCE)), jobs))
+        run_all((partial(fill, rows[own], firsts[own.start]) for own in slices(len(rows), _ROWS_AT_ONCE)), jobs)
         return blocked
 
 

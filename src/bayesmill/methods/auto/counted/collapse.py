@@ -17,7 +17,7 @@ from bayesmill.methods.auto.counted.formulas import (
     log_ratios,
     smoothings,
 )
-from bayesmill.threads import in_order, slices
+from bayesmill.threads import run_all, slices
 
 _FEATURES_AT_ONCE = 1 << 17
 
@@ -30,7 +30,7 @@ def blended_weights(counts: Counts, sizes: Sizes, blend: Float32Array, jobs: int
     def collapse(rows: slice) -> None:
         _collapse(counts.arrays(), frequency, is_phrase, sizes, factors, blend, rows.start, rows.stop, weights)
 
-    list(in_order((functools.partial(collapse, rows) for rows in slices(len(counts.keys), _FEATURES_AT_ONCE)), jobs))
+    run_all((functools.partial(collapse, rows) for rows in slices(len(counts.keys), _FEATURES_AT_ONCE)), jobs)
     return weights
 
 

@@ -12,7 +12,7 @@ from bayesmill.corpus.records.batch import take_rows
 from bayesmill.kernel import Float32Array, Int32Array, Int64Array, UInt32Array, inline, kernel, prefetch
 from bayesmill.kernel.lanes import LANES, WIDE, add_scaled, padded, zeros
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
-from bayesmill.threads import in_order
+from bayesmill.threads import run_all
 
 _FILLED_SUPPORT, _MOST_FILLED = 10, 4_000_000  # documents of a feature; cells in all
 _NARROW = 48  # with more classes, rows are whole wide vectors
@@ -64,7 +64,7 @@ class Occurrences(NamedTuple):
         classes += labelled.is_multi_label
         width = padded(classes, WIDE if classes > _NARROW else LANES)
         parts = _by_class(matrix, labelled, rows, min(jobs, _MOST_PARTS))
-        found = list(in_order((partial(_Found.of, matrix, labelled, *own, features, classes) for own in parts), jobs))
+        found = run_all((partial(_Found.of, matrix, labelled, *own, features, classes) for own in parts), jobs)
         support = np.sum([own.seen[:, _SUPPORT] for own in found], axis=0).astype(np.float32) / np.float32(_WHOLE_SHARE)
         lengths = np.sum([own.seen[:, _LENGTH] for own in found], axis=0)
         is_full = (2 * lengths >= classes) | ((4 * lengths >= classes) & (support >= 2 * classes))

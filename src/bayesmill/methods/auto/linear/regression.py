@@ -19,7 +19,7 @@ from bayesmill.kernel.lanes import zeros
 from bayesmill.methods.auto.linear.cells import Cells, Labelled, Occurrences, add_scores, prefetch_document, row_of
 from bayesmill.methods.auto.linear.losses import MOST_ERRORS, hinge_errors, softmax_errors
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
-from bayesmill.threads import in_order
+from bayesmill.threads import run_all
 
 _BATCH = 3.0  # times the root of the documents seen: steps shrink as fast, so their sum stays safe to take at once
 _SLOW = 500  # and at most this part of them
@@ -127,7 +127,7 @@ class Regression:
                 time.sleep(_NAP)
 
         threads = int(parts.max(initial=1))
-        list(in_order([work] * threads, threads))
+        run_all([work] * threads, threads)
 
     def _bounds(self, count: int) -> Iterator[int]:
         done = 0

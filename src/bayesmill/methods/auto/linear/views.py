@@ -24,7 +24,7 @@ from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import WeightTable, commonness_of
-from bayesmill.threads import in_order, slices
+from bayesmill.threads import in_order, run_all, slices
 
 # For phrases, and then for pieces.
 ONE_LABEL = (Steps(0.8, 0.01), formulas.OF_PHRASES), (Steps(2.5, 0.01), formulas.OF_PIECES)
@@ -80,7 +80,7 @@ class _LinearViews:
                     _add_rows(cells.starts, is_longer[rows] == view.reads_longer, view.learned.final, share, values)
             _prune(cells, found.support[rows], least, self.training.classes, values)
 
-        list(in_order((partial(blend, rows) for rows in slices(len(is_longer), _FEATURES_AT_ONCE)), self.jobs))
+        run_all((partial(blend, rows) for rows in slices(len(is_longer), _FEATURES_AT_ONCE)), self.jobs)
         return values
 
     def _table(self, keys: UInt64Array, values: Float32Array) -> WeightTable:

@@ -24,7 +24,7 @@ from bayesmill.methods.auto.held_out import Scorer, draw_documents
 from bayesmill.methods.auto.self_training.rounds import scores_of, self_train
 from bayesmill.methods.auto.self_training.texts import Texts, squares_of
 from bayesmill.methods.auto.views import Views
-from bayesmill.threads import in_order
+from bayesmill.threads import run_all
 
 FOLDS = 4
 LOG_SHARE_DOUBT = 1.5  # how far the logarithm of the share is expected to be from 0, before any text is held out
@@ -58,7 +58,7 @@ class SelfTrainedView:
             scaled: Float32Array = weights / np.float32((scores_of(texts.unlabelled, weights) / lengths).std() + 1e-6)
             return scaled
 
-        without_fold = list(in_order((partial(train, fold) for fold in range(FOLDS)), jobs))
+        without_fold = run_all((partial(train, fold) for fold in range(FOLDS)), jobs)
         return cls(texts, folds, documents.scales.astype(np.float32), without_fold)
 
     def weighed(self, others: Sequence[Views], tuning: TuningSet, chosen: Int64Array, jobs: int) -> Self:
