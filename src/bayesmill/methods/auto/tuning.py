@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from bayesmill.counts import Counts
-from bayesmill.counts.memory import require_memory
 from bayesmill.features import Norm
 from bayesmill.kernel import BoolArray, Float32Array, Float64Array, Int64Array, UInt64Array, mix
-from bayesmill.methods.auto import candidates
+from bayesmill.methods.auto import candidates, memory
 from bayesmill.methods.auto.bending import fit_bend
 from bayesmill.methods.auto.blend import Blend, HeldOutScores, Start, fit_blend, gains_of, log_loss_of
 from bayesmill.methods.auto.correction import fit_correction
@@ -37,8 +36,8 @@ FEW_ERRORS = 0.01  # of those that always naming the largest class makes
 _LARGE, _PILOT = 4, 1500  # times the tuning sample; and the documents by which such a corpus is judged
 CROSS_FITTED = 3000  # up to this many held-out documents, a blend fits them well enough to flatter the estimate
 _BLEND_FOLDS = 4
+_VIEWS = 52  # at most
 _FIRST_ROUND = 4  # with many classes, one document in this many finds the blend that chooses the candidates
-_BYTES_A_UNIT = 12  # that a fit takes, for each byte of text and each cell
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,7 @@ class Fit:
 
 def fit(counts: Counts, fitting: Fitting) -> Weights:
     """No bias is fitted, so a text without evidence gets the prior, and another prior needs no other fit."""
-    need = _BYTES_A_UNIT * (len(counts.sample.texts.data) + len(counts.classes))
-    require_memory(need, f"tuning needs another {need >> 20:,} MB of memory: free some, or use --method complement")
+    memory.require_room(memory.for_tuning_set(counts), counts)
     whole, (counts, floods) = counts, without_floods(counts, fitting)
     # Vectors and unlabelled texts bring words that the counts lack, so the tuning set cannot tell what will be unknown.
     unknown = UNKNOWN if fitting.vectors is None and fitting.unlabelled is None else 0.0
@@ -93,6 +91,8 @@ def make_views(counts: Counts, fitting: Fitting, tuning: TuningSet) -> tuple[lis
         learned, folds = linear_views(counts, fitting, training)
         is_usable &= training.folds < folds
     chosen = draw_documents(is_usable, most)
+    stored = 4 * _VIEWS * len(chosen) * candidates.column_count(len(counts.labels))
+    memory.require_room(stored + memory.for_table(counts), counts)
     borrowed = [NeighbourView.of(counts, fitting, tuning.documents)] if fitting.vectors else []
     views: list[Views] = [CountedViews.of(counts, tuning, chosen, fitting.jobs), *borrowed, *learned]
     if unlabelled:

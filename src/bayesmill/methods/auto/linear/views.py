@@ -12,6 +12,7 @@ from bayesmill.counts import Counts
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.kernel import BoolArray, Float32Array, Int64Array, UInt32Array, UInt64Array, kernel
 from bayesmill.kernel.lanes import zeros
+from bayesmill.methods.auto import memory
 from bayesmill.methods.auto.documents import sample_extractor
 from bayesmill.methods.auto.draft import Draft, add_tables, unnamed
 from bayesmill.methods.auto.linear import formulas
@@ -146,6 +147,8 @@ class PieceViews(_LinearViews):
 def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tuple[list[Views], int]:
     """The views, and how many of the folds they hold out. That is fewer where each costs much."""
     extractor, jobs = sample_extractor(fitting), fitting.jobs
+    memory.release_after(training.size)
+    memory.require_room(memory.for_matrices(counts, training.size), counts)
     phrases, pieces = Phrases.of(counts, training, extractor, jobs), Pieces.of(counts, training, extractor, jobs)
     matrix = phrases.for_training(training, jobs)
     lessons = [Lesson.of(training, matrix, len(phrases.keys), jobs)]
@@ -157,9 +160,13 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     folds = min(FOLDS_A_MODEL * models, training.useful_folds)
 
     pairs = list(zip(lessons, SEVERAL_LABELS if training.labelled.is_multi_label else ONE_LABEL, strict=False))
+    # A learner keeps weights for each fold and for all, and works in a few more arrays.
+    kept = (len(lesson.found.mass) * ((folds + 2) * (1 + len(own)) + 2 * models) for lesson, (_, own) in pairs)
+    memory.release_after(training.size)
+    memory.require_room(4 * sum(kept) + memory.for_table(counts), counts)
     calls = (
         lambda: [regression(lesson, folds, models, steps, jobs) for lesson, (steps, _) in pairs],
-        lambda: [naive_bayes(lesson, folds, own, jobs) for lesson, (_, own) in pairs],
+        lambda: [naive_bayes(lesson, folds, own, max(jobs // 2, 1)) for lesson, (_, own) in pairs],
     )
     by_lesson = list(map(operator.add, *in_order(calls, jobs)))
 
