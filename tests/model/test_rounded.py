@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
+from bayesmill import Classifier
 from bayesmill.corpus.records.batch import Batch, Strings
 from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.features import Norm, Weighting
@@ -95,3 +96,13 @@ def test_a_text_gets_the_same_answer_alone_as_in_a_batch():
     model, texts = model_of(500, bend=Bend(0.0, 0.6))[0], texts_of(100)
     classes, probabilities, shares = model.rank(Batch(Strings.of(texts)))[:3]
     assert [model.best(text) for text in texts] == list(zip(classes[:, 0], probabilities[:, 0], shares, strict=True))
+
+
+def test_a_trained_model_ranks_from_rounded_weights_and_predict_proba_does_not():
+    random, labels = np.random.default_rng(0), np.arange(3000) % 150
+    texts = [" ".join(WORDS[[*random.integers(12, size=4), *label + random.integers(9, size=4)]]) for label in labels]
+    classifier = Classifier().fit(texts, labels)
+    exact, (top, probabilities) = classifier.predict_proba(texts), classifier.predict_top(texts, 1)
+    assert top[:, 0].tolist() == classifier.classes_[exact.argmax(axis=1)].tolist()
+    assert 1e-9 < np.abs(probabilities[:, 0] / exact.max(axis=1) - 1).max() < MOST_ERROR
+    assert classifier.explain(texts[0]).probability == exact[0].max()
