@@ -59,8 +59,8 @@ def merged(parts: Sequence[Sample], last: np.uint64 = _LAST, jobs: int = 1) -> S
 
     items, texts = np.empty(len(offsets) - 1, ITEM), Strings(np.empty(offsets[-1], np.uint8), offsets[:-1], offsets[1:])
     whole, limit = _Part.of(items, texts), np.array([last], np.uint64)
-    copies = run_all((partial(_place_firsts, part, limit, places[at:], whole) for part, at in sources), jobs)
-    for part, at in itertools.compress(sources, copies):
+    run_all((partial(_place_firsts, part, limit, places[at:], whole) for part, at in sources), jobs)
+    for part, at in sources:
         _add_copies(part, limit, places[at:], whole)
     return Sample(items, texts, labels)
 
@@ -164,9 +164,8 @@ def _find_places(
 
 
 @kernel
-def _place_firsts(part: _Part, last: UInt64Array, places: Int64Array, whole: _Part) -> int:
-    """Puts the wanted items of a part at their places, but for copies, and returns how many of those there are."""
-    copies = 0
+def _place_firsts(part: _Part, last: UInt64Array, places: Int64Array, whole: _Part) -> None:
+    """Puts the wanted items of a part at their places, but for copies, so that threads never share a place."""
     for row in range(len(part.starts)):
         prefetch(whole.starts, _ahead(places, row, 2 * _AHEAD))
         coming = _ahead(places, row, _AHEAD)
@@ -175,17 +174,13 @@ def _place_firsts(part: _Part, last: UInt64Array, places: Int64Array, whole: _Pa
             prefetch(whole.items[coming], _WEIGHT)
             prefetch(whole.data, whole.starts[coming])
             prefetch(whole.data, whole.ends[coming])
-        if part.items[row, _PRIORITY] > last[0]:
-            continue
-        if places[row] < 0:
-            copies += 1
+        if part.items[row, _PRIORITY] > last[0] or places[row] < 0:
             continue
         for field in range(_WEIGHT + 1):
             whole.items[places[row], field] = part.items[row, field]
         start, at = np.uint64(part.starts[row]), np.uint64(whole.starts[places[row]])
         for step in range(np.uint64(part.ends[row] - part.starts[row])):
             whole.data[at + step] = part.data[start + step]
-    return copies
 
 
 @kernel
