@@ -126,7 +126,7 @@ def test_threads_change_no_bit_of_a_regression(lesson, monkeypatch):
     assert alone.tobytes() == shared.tobytes()
 
 
-@pytest.mark.parametrize("spare_work", [0, 1e10], ids=["one model", "a model a fold"])
+@pytest.mark.parametrize("spare_work", [0, 1e10], ids=["two models", "a model a fold"])
 def test_a_documents_label_does_not_reach_its_own_held_out_scores(spare_work, invent, count, monkeypatch):
     monkeypatch.setattr(views, "SPARE_WORK", spare_work)
     counts, fitting = count(*invent(3000, 6, signal=0))
@@ -219,7 +219,7 @@ def test_a_costly_regression_learns_from_fewer_documents(lesson, monkeypatch, fr
 def test_more_text_asks_more_documents_of_a_feature_and_still_finds_common_phrases(count, monkeypatch):
     monkeypatch.setattr(training_set, "SUPPORT_BYTES", 100)
     counts, fitting = count(*orders(1500, 0))
-    assert TrainingSet.of(counts, tuning_set(counts, fitting), 1000).least_documents == training_set.HIGHEST_SUPPORT
+    assert TrainingSet.of(counts, tuning_set(counts, fitting), 1000).least_documents == 5
     assert Classifier().fit(*orders(1500, 0)).score(*orders(500, 1)) > 0.97
 
 

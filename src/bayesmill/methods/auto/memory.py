@@ -4,13 +4,17 @@ from bayesmill.counts import Counts
 from bayesmill.counts.memory import fits, release_memory, require_memory
 from bayesmill.text.stretches import MOST_BYTES, Stretch
 
+_SMALL_ARRAYS = 64 << 20
+
 
 def require_room(size: int, counts: Counts) -> None:
     """For the next stage. The message asks for enough for the whole fit, so that following it works."""
-    if not fits(size):
+    if not fits(size + _SMALL_ARRAYS):
         text = Stretch.whole(counts.sample.texts).size + Stretch.whole(counts.examples.sample().texts).size
         whole = for_tuning_set(counts) + for_matrices(counts, text) + 3 * for_table(counts) + (300 << 20)
-        whole = max(whole, size + for_table(counts))
+        if counts.corrections:  # with several labels, common features get a cell for every one
+            whole += min(20 * len(counts.keys) * len(counts.labels), 1 << 30)
+        whole = max(whole, size + _SMALL_ARRAYS + for_table(counts))
         require_memory(whole, f"tuning needs up to {whole >> 20:,} MB more memory: use --method complement")
 
 

@@ -15,15 +15,12 @@ from bayesmill.methods.auto.linear.cells import (
     prefetch_ahead,
     row_of,
 )
+from bayesmill.methods.auto.linear.effort import ENOUGH_A_CLASS, FREE_WORK, LEAST_A_CLASS, MOST_WORK
 from bayesmill.methods.auto.linear.formulas import Formula, Masses
 from bayesmill.methods.auto.linear.matrix import DocumentMatrix
 from bayesmill.methods.auto.linear.regression import Problem, Regression, Steps
 from bayesmill.methods.auto.linear.training_set import TrainingSet
 from bayesmill.threads import in_order
-
-EPOCH_LIMITS = 5e7, 3e7  # cells in a pass, under which there is a second epoch, and a third
-FREE_WORK, MOST_WORK = 2e9, 8e9  # in a pass. Past the first, a regression learns from ENOUGH_A_CLASS documents
-ENOUGH_A_CLASS, LEAST_A_CLASS = 200, 10  # where MOST_WORK pays for fewer than the least, it learns from none
 
 
 class Lesson(NamedTuple):
@@ -45,7 +42,7 @@ class Lesson(NamedTuple):
 
     @property
     def epochs(self) -> int:
-        return 1 + sum(self.pass_work < limit for limit in EPOCH_LIMITS)
+        return 1 + sum(self.pass_work < limit for limit in self.training.effort.epoch_limits)
 
     @property
     def work(self) -> float:

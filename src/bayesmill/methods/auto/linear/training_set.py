@@ -14,10 +14,10 @@ from bayesmill.features import Vocabulary
 from bayesmill.kernel import Float32Array, Int64Array, UInt64Array, mix
 from bayesmill.methods.auto.documents import TuningSet
 from bayesmill.methods.auto.linear.cells import Labelled
+from bayesmill.methods.auto.linear.effort import ALONE, BESIDE_COUNTS, SUPPORT_BYTES, Effort
 from bayesmill.text.stretches import Stretch
 
 FOLDS = 5  # a model goes without at most one in this many of all the texts
-SUPPORT_BYTES, HIGHEST_SUPPORT = 500_000, 5  # a feature needs one document for each doubling of the text from there
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,13 @@ class TrainingSet:
         return sum(Stretch.whole(part).size for part in self.texts)
 
     @property
+    def effort(self) -> Effort:
+        return ALONE if self.labelled.is_multi_label else BESIDE_COUNTS
+
+    @property
     def least_documents(self) -> int:
-        """For a feature. Rarer ones are most of the cost, and in a large corpus the counts serve for them."""
-        most = 2 if self.labelled.is_multi_label else HIGHEST_SUPPORT  # with several labels, no view reads the counts
-        return min(max(round(math.log2((self.size + 1) / SUPPORT_BYTES)), 2), most)
+        """That a feature must have. In a large corpus the rarer ones are most of the cost, and teach little."""
+        return min(max(round(math.log2((self.size + 1) / SUPPORT_BYTES)), 2), self.effort.highest_support)
 
     @property
     def offsets(self) -> Float32Array:

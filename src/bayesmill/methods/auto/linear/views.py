@@ -17,6 +17,7 @@ from bayesmill.methods.auto.documents import sample_extractor
 from bayesmill.methods.auto.draft import Draft, add_tables, unnamed
 from bayesmill.methods.auto.linear import formulas
 from bayesmill.methods.auto.linear.cells import Cells, Occurrences, add_scores
+from bayesmill.methods.auto.linear.effort import FOLDS_A_MODEL, SPARE_WORK
 from bayesmill.methods.auto.linear.learners import Learned, Lesson, naive_bayes, regression
 from bayesmill.methods.auto.linear.matrix import VALUE_STEP, DocumentMatrix
 from bayesmill.methods.auto.linear.readings import PIECE_SCALE, Phrases, Pieces
@@ -31,10 +32,6 @@ from bayesmill.threads import in_order, run_all, slices
 ONE_LABEL = (Steps(0.8, 0.01), formulas.OF_PHRASES), (Steps(2.5, 0.01), formulas.OF_PIECES)
 SEVERAL_LABELS = (Steps(0.6, 0.3, 4), formulas.OF_PHRASES_BY_LABEL), (Steps(0.6, 0.3, 4), formulas.OF_PIECES_BY_LABEL)
 LEAST_WEIGHT = 0.4  # of a cell, times the root of its feature's documents
-SPARE_WORK = 4e8  # cells that the regressions may read for each fold to have a model of its own
-WORK_A_BYTE = 40  # of that, reading the texts has used up so much
-FEW_TEXTS = 5000  # with fewer there are at least two, so that the blend is fitted to every fold
-FOLDS_A_MODEL = 3
 ADDED_CELLS = 0.25  # of a model's: what adding common words' pieces into their own weights may cost
 _FEATURES_AT_ONCE = 1 << 16
 
@@ -154,14 +151,14 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     lessons = [Lesson.of(training, matrix, len(phrases.keys), jobs)]
     if pieces:
         lessons.append(Lesson.of(training, pieces.for_training(training, matrix, jobs), len(pieces.keys), jobs))
-    spare = SPARE_WORK - WORK_A_BYTE * training.size
+    spare = SPARE_WORK - training.effort.work_a_byte * training.size
     models = int(spare / (sum(lesson.work for lesson in lessons) + 1))
-    models = min(max(models, 1 + (len(lessons[0].rows) < FEW_TEXTS)), training.useful_folds)
+    models = min(max(models, 1 + (len(lessons[0].rows) < training.effort.few_texts)), training.useful_folds)
     folds = min(FOLDS_A_MODEL * models, training.useful_folds)
 
     pairs = list(zip(lessons, SEVERAL_LABELS if training.labelled.is_multi_label else ONE_LABEL, strict=False))
     # A learner keeps weights for each fold and for all, and works in a few more arrays.
-    kept = (len(lesson.found.mass) * ((folds + 2) * (1 + len(own)) + 2 * models) for lesson, (_, own) in pairs)
+    kept = (len(lesson.found.mass) * ((folds + 3) * (1 + len(own)) + 2 * models) for lesson, (_, own) in pairs)
     memory.release_after(training.size)
     memory.require_room(4 * sum(kept) + memory.for_table(counts), counts)
     calls = (
