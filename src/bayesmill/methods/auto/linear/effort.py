@@ -16,5 +16,5 @@ FOLDS_A_MODEL = 3
 FREE_WORK, MOST_WORK = 2e9, 8e9  # in a pass. Past the first, a regression learns from ENOUGH_A_CLASS documents
 ENOUGH_A_CLASS, LEAST_A_CLASS = 200, 10  # where MOST_WORK pays for fewer than the least, it learns from none
 
-BESIDE_COUNTS = Effort(5, (5e7, 3e7), 40, 5000)  # the counted views speak for the rare features
+BESIDE_COUNTS = Effort(5, (5e7, 3e7), 40, 20_000)  # the counted views speak for the rare features
 ALONE = Effort(2, (1.5e9, 4e7), 0, 50_000)  # with several labels
