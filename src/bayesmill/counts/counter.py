@@ -12,6 +12,7 @@ from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts.cells import LABEL_MASK, Postings
 from bayesmill.counts.counts import CORRECTIONS, REPEATS, UNIT, UNLABELLED, Counts, joint_sketch
 from bayesmill.counts.examples import NO_LIMITS, ExampleCollector, ExampleLimits, Examples
+from bayesmill.counts.memory import WORTH_RELEASING, release_memory
 from bayesmill.counts.sampler import Sampler
 from bayesmill.counts.table import CellTable
 from bayesmill.errors import BayesmillError
@@ -97,11 +98,12 @@ class Counter:
 
     def finish(self) -> Counts:
         """The counts, but for what has been flushed. This uses the counter up."""
-        return self._counts(
-            sample=self._sampler.finish(self._jobs), examples=self._examples.flush(), sketch=self._sketch
-        )
+        counts = self._counts(examples=self._examples.flush(), sketch=self._sketch)
+        return replace(counts, sample=self._sampler.finish(self._jobs))  # once the table's memory is free
 
     def _counts(self, **texts: Any) -> Counts:
+        if self._table.nbytes > WORTH_RELEASING:
+            release_memory()  # what the threads worked in, since this is the peak
         labels, folds = sorted(self._labels), self._plan.folds
         numbers = np.array([self._codes[label] for label in labels], np.int64) + CORRECTIONS, np.arange(CORRECTIONS)
         # The table's columns in the order of Counts: all the classes, then all the corrections.

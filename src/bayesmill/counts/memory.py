@@ -14,6 +14,7 @@ from bayesmill.cgroups import memory_left
 from bayesmill.errors import BayesmillError
 from bayesmill.text.buffers import drop_unused
 
+WORTH_RELEASING = 32 << 20  # bytes of counts: with fewer, the next step is quicker in the memory that malloc has kept
 _WORTH_CHECKING = 96 << 20  # unless a limit was asked for
 _THREAD_BYTES = 192 << 20  # of what is available, for each thread: its own arrays then take about a quarter
 

@@ -20,7 +20,7 @@ from bayesmill.features import Run
 from bayesmill.kernel import Float64Array, Int64Array, UInt8Array, UInt64Array, aligned_zeros
 from bayesmill.threads import run_all
 
-_MOST_LOAD = 0.6
+_MOST_LOAD = 0.7  # fuller tables are markedly slower
 _NEARLY_FULL = 0.9  # of that
 _LEAST_STAGED = 1 << 18  # cells
 _CACHE_LINE = 64

@@ -12,7 +12,7 @@ import numpy as np
 from bayesmill.corpus.records.batch import Strings
 from bayesmill.counts import CountPlan, Counts, add_up, select_features
 from bayesmill.counts.kinds import as_single_label, is_multi_label, unlabelled_documents
-from bayesmill.counts.memory import release_memory, require_memory, threads_that_fit
+from bayesmill.counts.memory import WORTH_RELEASING, release_memory, require_memory, threads_that_fit
 from bayesmill.errors import BayesmillError
 from bayesmill.methods import Fitting, Method, check_training, method_named, multi_label_fit
 from bayesmill.methods.fitting import parse_prior
@@ -28,7 +28,6 @@ from bayesmill.text.word_lists import read_dictionary, read_stop_words
 from bayesmill.training_options import TrainOptions
 
 MOST_UPDATABLE_CELLS = 100_000_000  # some 4 GB on disk
-_WORTH_RELEASING = 32 << 20  # bytes of counts: a small fit is quicker in the memory that counting has freed
 _FIT_MEMORY = 1.5  # times its counts: the most that selection or a textbook fit took, with 9 to 1,000 classes
 _FLAGS = {field.name: flag_of(field) for field in dataclasses.fields(TrainOptions)}
 _NOT_SETTINGS = {field.name for field in dataclasses.fields(Analyzer)} | {"vectors", "unlabelled"}
@@ -154,7 +153,7 @@ class Recipe:
         if counts.budget_threshold > 1:
             findings["budget_threshold"] = counts.budget_threshold
         del counts
-        if kept.nbytes > _WORTH_RELEASING:
+        if kept.nbytes > WORTH_RELEASING:
             release_memory()
         usable_recount = recount and (lambda plan: usable(recount(plan)))
         weights = fit(kept, Fitting(options, self.plan, jobs, self.vectors, usable_recount, self.unlabelled))
