@@ -5,6 +5,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+import rjieba
+
 from benchmarks.harness.bench import Bench
 from benchmarks.peers.records import batches
 
@@ -18,13 +20,16 @@ def class_numbers(train: Path) -> dict[str, int]:
     return {label: number for number, label in enumerate(sorted(labels), 1)}
 
 
-def tokenised(bench: Bench, source: Path, train: Path) -> Path:
-    """`label<TAB>text` lines as Vowpal Wabbit's `number | tokens`. A label that `train` lacks gets the next number."""
+def tokenised(bench: Bench, source: Path, train: Path, by_words: bool = False) -> Path:
+    """`label<TAB>text` lines as Vowpal Wabbit's `number | tokens`. A label that `train` lacks gets the next number.
+
+    With `by_words`, Chinese is cut into rjieba's words and punctuation is dropped.
+    """
 
     def build(path: Path) -> None:
         numbers = class_numbers(train)
         lines = [
-            f"{numbers.get(label, len(numbers) + 1)} | {tokens(text)}\n".encode()
+            f"{numbers.get(label, len(numbers) + 1)} | {(words if by_words else tokens)(text)}\n".encode()
             for batch in batches(str(source))
             for label, text in zip(*batch, strict=True)
         ]
@@ -33,7 +38,11 @@ def tokenised(bench: Bench, source: Path, train: Path) -> Path:
             file.writelines(lines)
 
     folder = "" if source.parent == bench.cache else f"{source.parent.name}-"
-    return bench.cached(f"{folder}{source.stem}.vw", build)
+    return bench.cached(f"{folder}{source.stem}{'-words' * by_words}.vw", build)
+
+
+def words(text: str) -> str:
+    return " ".join(word for word in rjieba.cut(text.lower()) if word.isalnum())
 
 
 def tokens(text: str) -> str:

@@ -14,6 +14,7 @@ from benchmarks.harness.tokenised import class_numbers, tokenised
 from benchmarks.peers.records import columns
 
 VOWPAL_WABBIT = "Vowpal Wabbit"
+BETTER_BY_WORDS = {"sogou"}  # there it is quicker and more accurate than on characters
 ONE_PASS = "--ngram", 2, "-b", 24, "--loss_function", "logistic", "--predict_only_model"
 
 
@@ -42,17 +43,21 @@ class VowpalWabbit:
 
     def __init__(self, bench: Bench, train: Path) -> None:
         self._bench, self._train, self._model = bench, train, bench.scratch / "model.vw"
+        self._by_words = train.parent.name in BETTER_BY_WORDS
         self.training = self._run(train, "--oaa", len(class_numbers(train)), *ONE_PASS, "-f", self._model)
 
     def predict(self, test: Path, repeats: int | None = None) -> Predictions:
         output = self._bench.scratch / "predictions.txt"
         timing = self._run(test, "--testonly", "-i", self._model, "-p", output, repeats=repeats)
-        with tokenised(self._bench, test, self._train).open("rb") as lines:
+        with self._tokenised(test).open("rb") as lines:
             pairs = zip(output.read_bytes().split(), lines, strict=True)
             return Predictions(timing, np.array([line.startswith(label + b" ") for label, line in pairs]))
 
+    def _tokenised(self, source: Path) -> Path:
+        return tokenised(self._bench, source, self._train, self._by_words)
+
     def _run(self, source: Path, *options: object, repeats: int | None = None) -> Timing:
-        command = sys.executable, "-m", "vowpalwabbit", "--quiet", "-d", tokenised(self._bench, source, self._train)
+        command = sys.executable, "-m", "vowpalwabbit", "--quiet", "-d", self._tokenised(source)
         return self._bench.time(VOWPAL_WABBIT, [*command, *options], repeats=repeats)
 
 
