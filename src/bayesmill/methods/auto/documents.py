@@ -174,9 +174,10 @@ def _read(texts: Strings, copies: Int64Array, hashes: UInt64Array, counts: Count
     extractor, ends = sample_extractor(fitting), np.zeros(len(_Vectors._fields), np.int64)
     by_text = np.empty(len(texts), np.int64), *np.empty((2, len(texts))), np.empty((len(texts), HASHES), np.uint32)
     room = extractor.ngrams * Stretch.whole(texts).size
-    whole = *by_text, *(np.empty(room, kind) for kind in (np.uint32, np.float32, np.bool_, np.float32))
+    whole: list[Array] = [*by_text, *(np.empty(room, kind) for kind in ("u4", "f4", "?", "f4"))]
     for part in extractor.map_runs([texts], read, fitting.jobs):
-        for field, array in enumerate(part):
+        arrays: tuple[Array, ...] = part
+        for field, array in enumerate(arrays):
             whole[field][ends[field] :][: len(array)] = array
             ends[field] += len(array)
     return _Vectors._make(array[:end] for array, end in zip(whole, ends, strict=True))

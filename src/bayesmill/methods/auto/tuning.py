@@ -75,6 +75,7 @@ def fit(counts: Counts, fitting: Fitting) -> Weights:
         damping=found.blend.damping,
         findings={**draft.findings, **({"giveaways": giveaways} if giveaways else {})},
         mixing=found.mixing,
+        jobs=fitting.jobs,
     )
     return replace(weights, bend=found.bend, ngrams=draft.ngrams, cut_below=draft.cut_below)
 

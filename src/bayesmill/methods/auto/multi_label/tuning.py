@@ -80,5 +80,6 @@ def _tuned(counts: Counts, fitting: Fitting) -> Weights:
         findings={"estimated_micro_f1": micro_f1(pairs, probabilities >= cutoffs[pairs.labels])},
         damping=calibration.damping,
         cutoffs=cutoffs,
+        jobs=jobs,
     )
     return replace(weights, bend=calibration.bend, ngrams=draft.ngrams, cut_below=draft.cut_below)
