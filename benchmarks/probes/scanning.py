@@ -37,7 +37,7 @@ def count() -> None:
 
 def score() -> None:
     for batch in batches:
-        model.top(batch)
+        model.rank(batch)
 
 
 model, corpus = load_model(sys.argv[1]), open_corpus([sys.argv[2]], ReadOptions(), labelled=True)

@@ -34,7 +34,7 @@ def assert_folds_equal_training_on_the_rest(rows, options, write_corpus, tmp_pat
         alone = train([write_corpus("rest.tsv", rest)], str(tmp_path / f"{fold}.model"), options)
         batch = Batch(Strings.of(text for _, text in held))
         assert model.labels == alone.labels
-        np.testing.assert_array_equal(model.top(batch, 3), alone.top(batch, 3))
+        np.testing.assert_array_equal(model.rank(batch, 3)[:2], alone.rank(batch, 3)[:2])
         expected = evaluate(str(tmp_path / f"{fold}.model"), [write_corpus("held.tsv", held)]).to_dict()
         assert trial.folds[fold].to_dict() == {**expected, "training_overlap": None}
     assert trial.pooled.documents == len(rows)

@@ -87,5 +87,5 @@ def test_a_forged_file_with_a_right_checksum_is_refused_or_safe(content):
         except BayesmillError:
             refused += 1
             continue
-        assert set(model.top(Batch(Strings.of(TEXTS)))[0].ravel()) <= {0, 1}
+        assert set(model.rank(Batch(Strings.of(TEXTS)))[0].ravel()) <= {0, 1}
     assert 300 < refused < 600

@@ -12,7 +12,7 @@ from bayesmill.counts.sparse import SparseMatrix
 from bayesmill.features import Norm, Weighting
 from bayesmill.methods.weights import Bend, Weights, WeightTable
 from bayesmill.model import Model
-from bayesmill.model.rounded import FEW_CLASSES, MOST_ERROR, MOST_RANKS
+from bayesmill.model.rounded import MOST_ERROR, MOST_EXACT_CLASSES, MOST_RANKS
 from bayesmill.text import Analyzer
 
 WORDS = np.array([f"w{number}" for number in range(300)])
@@ -63,7 +63,7 @@ def test_exact_scores_are_the_product_with_the_table(classes):
     np.testing.assert_allclose(found, expected, atol=1e-11)
 
 
-@pytest.mark.parametrize("classes", [FEW_CLASSES + 1, 1024, 2500])
+@pytest.mark.parametrize("classes", [MOST_EXACT_CLASSES + 1, 1024, 2500])
 @pytest.mark.parametrize("ranks", [1, 5])
 @pytest.mark.parametrize(("damping", "bend"), [(0.0, Bend()), (0.07, Bend(1.0, 0.25))])
 @pytest.mark.parametrize("size", [0.01, 3, 3000])
@@ -86,7 +86,7 @@ def test_classes_that_rounding_cannot_tell_apart_are_scored_exactly():
     assert [model.best(text)[0] for text in texts] == exact.classes[:, 0].tolist()
 
 
-@pytest.mark.parametrize(("classes", "ranks"), [(FEW_CLASSES, 1), (200, MOST_RANKS + 1)])
+@pytest.mark.parametrize(("classes", "ranks"), [(MOST_EXACT_CLASSES, 1), (200, MOST_RANKS + 1)])
 def test_few_classes_and_many_ranks_are_exact(classes, ranks):
     found, exact = both_ways(model_of(classes)[0], texts_of(50), ranks)
     assert found.probabilities.tolist() == exact.probabilities.tolist()

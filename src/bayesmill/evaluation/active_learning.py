@@ -44,7 +44,7 @@ def suggest_texts(engine: Engine, corpus: Corpus, model: Model, top: int, exclud
     if found is None or not found.records:
         return []
     records = [found.records[row] for row in _varied(model, batch_of(found.records), top)]
-    classes, probabilities = model.top(batch := batch_of(records))
+    classes, probabilities = model.rank(batch := batch_of(records))[:2]
     labels: list[Any] = [model.labels[number] for number in classes[:, 0].tolist()]
     labels = model.label_lists(batch).labels(model.labels) if model.is_multi_label else labels
     return [

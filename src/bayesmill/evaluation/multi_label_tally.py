@@ -11,7 +11,7 @@ from bayesmill.evaluation.tally import (
     MISTAKES_KEPT,
     Mistake,
     binned,
-    columns_under,
+    joint_confusion,
     listed_labels,
     mistaken_text,
     most_confident,
@@ -42,11 +42,10 @@ class MultiLabelTally:
     trained_on: int
 
     def __add__(self, other: Self) -> Self:
-        classes = self.classes if self.classes == other.classes else tuple(sorted({*self.classes, *other.classes}))
-        first, second = (columns_under(part.confusion, part.classes, classes) for part in (self, other))
+        classes, confusion = joint_confusion(self.classes, self.confusion, other.classes, other.confusion)
         return type(self)(
             classes=classes,
-            confusion=first + second,
+            confusion=confusion,
             mistakes=most_confident(self.mistakes + other.mistakes),
             **{name: getattr(self, name) + getattr(other, name) for name in _SUMS},
         )

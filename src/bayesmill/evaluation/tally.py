@@ -61,11 +61,8 @@ class Tally:
     answers: tuple[int, ...] = ()  # under the model's own threshold, if it has one: how many, and how many right
 
     def __add__(self, other: Self) -> Self:
-        classes = self.classes if self.classes == other.classes else tuple(sorted({*self.classes, *other.classes}))
         return type(self)(
-            classes,
-            columns_under(self.confusion, self.classes, classes)
-            + columns_under(other.confusion, other.classes, classes),
+            *joint_confusion(self.classes, self.confusion, other.classes, other.confusion),
             self.bins + other.bins,
             self.unknown_bins + other.unknown_bins,
             self.loss + other.loss,
@@ -77,10 +74,17 @@ class Tally:
         )
 
 
-def columns_under(table: SparseRows, old: tuple[str, ...], new: tuple[str, ...]) -> SparseRows:
-    """Models of different folds may lack different classes."""
-    if old == new:
-        return table
+def joint_confusion(
+    classes: tuple[str, ...], table: SparseRows, other_classes: tuple[str, ...], other: SparseRows
+) -> tuple[tuple[str, ...], SparseRows]:
+    """The classes of both tables, and their sum. Models of different folds may lack different classes."""
+    if classes == other_classes:
+        return classes, table + other
+    both = tuple(sorted({*classes, *other_classes}))
+    return both, _columns_under(table, classes, both) + _columns_under(other, other_classes, both)
+
+
+def _columns_under(table: SparseRows, old: tuple[str, ...], new: tuple[str, ...]) -> SparseRows:
     return SparseRows(table.labels, table.cells - table.columns + positions(old, new)[table.columns], table.counts)
 
 

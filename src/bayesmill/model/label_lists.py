@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bayesmill.corpus.records.batch import cell_rows
 from bayesmill.kernel import BoolArray, Float64Array, Int32Array, Int64Array, IntArray
 
 
@@ -44,7 +45,7 @@ class LabelLists(NamedTuple):
     @property
     def rows(self) -> Int64Array:
         """Each item's document."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        return cell_rows(self.starts)
 
     def among(self, rows: IntArray, classes: IntArray) -> BoolArray:
         """Which items are one of these pairs of a document and a class. A class may be -1, which matches none."""

@@ -147,12 +147,11 @@ class Model:
             return np.asarray(-np.logaddexp(0, -bent(self.weights.bend, scores)))
         return np.asarray(scores - (scores[at_best] - np.log(scored.probabilities[at_best]))[:, None])
 
-    def top(self, batch: Batch, count: int = 1) -> tuple[Int32Array, Float64Array]:
-        """Each record's best classes and their probabilities: `count` of them, or all that there are."""
-        return self.rank(batch, count)[:2]
-
     def rank(self, batch: Batch, count: int = 1, *, asked: Int64Array | None = None, hashes: bool = False) -> Ranked:
-        """The classes are those of `score`. With many classes, the probabilities are within `rounded.MOST_ERROR`."""
+        """Each record's `count` best classes, or all that there are.
+
+        The classes are those of `score`. With many classes, the probabilities are within `rounded.MOST_ERROR`.
+        """
         size, count = len(batch), min(count, len(self.labels))
         leaders = Leaders.of_size(size, count, asked)
         shares, token_hashes = np.empty(size), np.empty(size * hashes, np.uint64)
@@ -181,17 +180,17 @@ class Model:
                 ranked.margins[places] = scored.scores[each, scored.best] - scored.scores[each, asked[places]]
         return ranked
 
-    def label_lists(self, batch: Batch, top_k: int | None = None, min_probability: float | None = None) -> LabelLists:
-        """The labels that reach their cut-offs. Either option, or both together, takes the place of the cut-offs.
+    def label_lists(self, batch: Batch, min_probability: float | None = None) -> LabelLists:
+        """The labels that reach their cut-offs, or `min_probability` in place of those.
 
         A single-label model has none, and gives its likeliest label.
         """
-        return self.lists_and_shares(batch, top_k, min_probability)[0]
+        return self.lists_and_shares(batch, min_probability=min_probability)[0]
 
     def lists_and_shares(
         self, batch: Batch, top_k: int | None = None, min_probability: float | None = None
     ) -> tuple[LabelLists, Float64Array]:
-        """As `label_lists`, with each record's known share."""
+        """As `label_lists`, with each record's known share. `top_k` also takes the place of the cut-offs."""
         top_k = top_k if self.is_multi_label else top_k or 1
         cutoffs = self.weights.cutoffs if top_k is None and min_probability is None else min_probability or 0.0
         parts, shares = [], np.empty(len(batch))

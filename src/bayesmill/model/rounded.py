@@ -43,7 +43,7 @@ from bayesmill.methods.weights import Bend, Weights
 from bayesmill.model.scoring import ScoreTable, prefetch_row, span
 from bayesmill.model.softmax import bend_best
 
-FEW_CLASSES = 128  # up to this many, exact scoring is as quick
+MOST_EXACT_CLASSES = 128  # up to this many, exact scoring is as quick
 MOST_RANKS = 16  # further down, scores are so close that most documents would need exact scoring as well
 MOST_ERROR = 0.01  # of a probability, as a share of it
 
@@ -74,7 +74,7 @@ class RoundedTable(NamedTuple):
         """None for few classes, and for a formula with more than the table, the bias, damping and a bend."""
         classes = len(weights.bias)
         extras = weights.floor, weights.scale != 1, weights.base, weights.mixing
-        if classes <= FEW_CLASSES or len(weights.cutoffs) or any(extra.any() for extra in extras):
+        if classes <= MOST_EXACT_CLASSES or len(weights.cutoffs) or any(extra.any() for extra in extras):
             return None
         least, bias = classes // _DENSE_FROM, vectors.zeros(padded(classes, 2 * WIDE))
         bias[:classes], bias[classes:] = weights.bias, _NO_SCORE

@@ -70,5 +70,5 @@ def test_scores_and_confusion_matrices_agree(version, classifier, tree, files, r
     bayesmill(f"import their-model -o imported --format mahout {files_of_model} {classifier}")
     texts = Strings.of((tree / key[1:]).read_bytes().decode(errors="replace") for key, _ in files.read("test"))
     model, labels = load_model("imported", mapped=False), [label for label, _ in files.read("their-labels")]
-    predicted = [model.labels[best] for best in model.top(Batch(texts))[0][:, 0]]
+    predicted = [model.labels[best] for best in model.rank(Batch(texts))[0][:, 0]]
     assert predicted == [labels[best] for best in expected.argmax(axis=1)]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayesmill.corpus.records.batch import take_rows
+from bayesmill.corpus.records.batch import cell_rows, take_rows
 from bayesmill.interop.onnx import arrays
 from bayesmill.interop.onnx.bags import Entries
 from bayesmill.interop.onnx.graph import Tensor
@@ -68,9 +68,7 @@ class RowTable:
         """Each run of one text's entries is padded with zeros to whole groups, and a matrix product adds each group."""
         starts, cells = take_rows(self._weights.starts, self._whole)
         table = np.zeros((len(self._whole), self._width), self._weights.values.dtype)
-        table[np.repeat(np.arange(len(table)), np.diff(starts)), self._weights.classes[cells]] = self._weights.values[
-            cells
-        ]
+        table[cell_rows(starts), self._weights.classes[cells]] = self._weights.values[cells]
 
         bounds = arrays.run_starts(known.documents)
         lengths = bounds[1:] - bounds[:-1]
