@@ -1,7 +1,9 @@
 """With too little memory, counting spills to disk and gives the same bytes, or stops with advice."""
 
 import errno
+import pickle
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -88,8 +90,11 @@ def test_a_classifier_that_cannot_keep_all_its_counts_has_the_same_model(fill_me
     fill_memory(most_cells=300)
     classifier = Classifier(method="multinomial", max_cells=300).fit(iter(texts), labels)
     assert np.array_equal(classifier.predict_proba(texts), expected)
-    with pytest.raises(BayesmillError, match="updatable=True"):
+    with pytest.raises(BayesmillError, match="too little memory to keep the counts"):
         classifier.partial_fit(texts, labels)
+    with pytest.raises(BayesmillError, match="too little memory to keep the counts"):
+        classifier.merge(classifier)
+    assert np.array_equal(pickle.loads(pickle.dumps(classifier)).predict_proba(texts), expected)
 
 
 @pytest.mark.parametrize("most_labels", [1, 2])
@@ -103,15 +108,50 @@ def test_folds_that_wait_on_disk_or_are_counted_again_score_the_same(fill_memory
     assert sum(spills) == 300 if most_cells == np.inf else sum(spills) > 600
 
 
-def test_a_limit_that_is_too_low_is_refused_with_one_that_would_do():
+def advised_limit(refusal):
+    return int(re.search(r"raise --memory to (\d+)", str(refusal.value))[1])
+
+
+def test_a_limit_that_is_too_low_is_refused_with_one_that_leaves_room_to_spare():
     held = psutil.Process().memory_info().rss >> 20
-    with memory.memory_limit(held + 50), pytest.raises(BayesmillError, match="Otherwise, raise --memory") as refusal:
-        memory.require_memory(400 << 20, "free some")
-    with memory.memory_limit(int(str(refusal.value).split()[-3]) + 1):
-        assert memory.fits(400 << 20)
+    with memory.memory_limit(held + 50), pytest.raises(BayesmillError, match=r"^work needs .*, or do less$") as refusal:
+        memory.require_memory(400 << 20, "work", "do less", is_last=True)
+    with memory.memory_limit(advised_limit(refusal)):
+        assert memory.fits(440 << 20)
+    with memory.memory_limit(held + 450):
         assert memory.threads_that_fit(64) == 2
-    with pytest.raises(BayesmillError, match="raise --memory"):
-        Classifier(memory=1).fit(["good", "bad"], ["+", "-"])
+
+
+def test_the_limit_that_a_refusal_in_counting_names_is_enough_for_the_fit_too():
+    texts, labels = invent(300, 2)
+    with pytest.raises(BayesmillError, match=r"^counting .*later ones more") as refusal:
+        Classifier(memory=1).fit(texts, labels)
+    limited = Classifier(memory=advised_limit(refusal)).fit(texts, labels)
+    assert np.array_equal(limited.predict_proba(texts), Classifier().fit(texts, labels).predict_proba(texts))
+
+
+def test_added_texts_count_once_when_their_fit_is_refused_and_the_limit_is_then_raised(monkeypatch):
+    def refuse(cells, size):
+        memory.require_memory(1 << 60, "adding")
+
+    texts, labels = invent(200, 2)
+    classifier = Classifier(method="multinomial").partial_fit(texts[:100], labels[:100])
+    with monkeypatch.context() as patch:
+        patch.setattr(addition, "_CELLS_AT_ONCE", 97)
+        patch.setattr(addition, "require_room", refuse)
+        classifier.partial_fit(texts[100:], labels[100:])
+    classifier.memory = 1
+    with pytest.raises(BayesmillError, match="raise --memory") as refusal:
+        classifier.predict(texts)
+    classifier.memory = advised_limit(refusal)
+    expected = Classifier(method="multinomial").fit(texts, labels).predict_proba(texts)
+    assert np.array_equal(classifier.predict_proba(texts), expected)
+
+
+def test_a_higher_limit_is_not_advised_when_the_machine_is_short(monkeypatch):
+    monkeypatch.setattr(memory, "memory_left", lambda: 0)
+    with memory.memory_limit(1 << 30), pytest.raises(BayesmillError, match=r"of memory: free some$"):
+        memory.require_memory(400 << 20, "work")
 
 
 def test_a_full_disk_is_explained_and_leaves_no_file(tmp_path, monkeypatch):

@@ -242,9 +242,11 @@ class Classifier(Estimator):
 
     def _fitted(self) -> Learner:
         try:
-            return self._learner
+            learner = self._learner
         except AttributeError:
             raise not_fitted_error() from None
+        learner.memory = self.memory  # a fit may be waiting, which an earlier limit refused
+        return learner
 
     def _recipe(self, label_type: str, schema: Schema = Schema()) -> Recipe:
         recipe = replace(Recipe.of(options_of(self)), label_type=label_type, schema=schema)

@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from bayesmill.corpus.records.batch import Batch, positions
 from bayesmill.counts import CountPlan, Counts, Total, count_batches
-from bayesmill.counts.memory import memory_limit
+from bayesmill.counts.memory import NotEnoughMemoryError, memory_limit
 from bayesmill.errors import BayesmillError
 from bayesmill.kernel import Array, Int64Array
 from bayesmill.methods import check_training
@@ -44,6 +45,7 @@ class Learner:
         self.memory: int | None = None  # the limit for `add`, and for the fit that follows it
         self._fitted = None if model is None else Fitted(model)
         self._pending: Total | None = None
+        self._lacked_memory = False  # to keep the counts
         self._lock = threading.Lock()
         self._classes: frozenset[str] = frozenset()  # all that `add` may be given, if they were declared
 
@@ -63,7 +65,10 @@ class Learner:
         if recipe.reads_twice or recipe.vectors is not None or recipe.unlabelled is not None:
             return cls.of_model(recipe.train(count, jobs), jobs)
         counts = count(recipe.plan, keeps_all=True)
-        return cls.of_model(recipe.fit(counts, jobs), jobs, counts if counts.budget_threshold == 1 else None)
+        has_all = counts.budget_threshold == 1
+        learner = cls.of_model(recipe.fit(counts, jobs), jobs, counts if has_all else None)
+        learner._lacked_memory = not has_all
+        return learner
 
     @classmethod
     def empty(cls, recipe: Recipe, jobs: int) -> Self:
@@ -75,6 +80,7 @@ class Learner:
         declared = self._classes if classes is None else frozenset(classes)
         if dropped := self._classes - declared:
             raise BayesmillError(f"classes lacks {min(dropped)!r}, which an earlier call had: it can only grow")
+        self._check_kept()
         if self._counts is None:
             raise BayesmillError("this model holds no counts to add to: train it with updatable=True (--updatable)")
         with memory_limit(self.memory):
@@ -89,7 +95,8 @@ class Learner:
             if self._fitted is not None:
                 note_old_counts(self._fitted.model, "This model")
             self._pending = self._pending or Total(self._counts, self._jobs)
-            self._pending.add(new)
+            with memory_limit(self.memory), suppress(NotEnoughMemoryError):  # `new` is held, and the fit tries again
+                self._pending.add(new)
             self._fitted, self._classes = None, declared
 
     @property
@@ -106,7 +113,15 @@ class Learner:
         return self._fitted or self._refit()
 
     def with_counts(self) -> Model:
+        self._check_kept()
         return replace(self.current.model, counts=self._counts)
+
+    def _check_kept(self) -> None:
+        if self._lacked_memory:
+            raise BayesmillError(
+                "fit had too little memory to keep the counts, which adding to a model needs: "
+                "fit again with a higher memory=, or with more memory free"
+            )
 
     def _refit(self) -> Fitted:
         with self._lock, memory_limit(self.memory):

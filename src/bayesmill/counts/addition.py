@@ -72,8 +72,8 @@ def add_up(parts: Iterable[Counts], jobs: int = 1) -> Counts:
 def require_room(cells: int, size: int) -> None:
     require_memory(
         size,
-        f"adding up about {cells:,} (feature, class) counts needs another {(size >> 20) + 1:,} MB of memory: "
-        "free some, use --ngrams 1, or set --max-cells below that number (not with --updatable)",
+        f"adding up about {cells:,} (feature, class) counts",
+        "train with a --max-cells far below that number and no --updatable",
     )
 
 

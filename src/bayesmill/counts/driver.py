@@ -77,7 +77,7 @@ class _Counting(Iterator[Counts]):
             if held + more > self._memory:
                 self._is_full.set()
             elif held < _WORTH_SPILLING:
-                require_memory(more, f"counting needs another {(more >> 20) + 1:,} MB of memory: free some")
+                require_memory(more, "counting")
             elif not fits(more):
                 self._is_full.set()
         self._begun.append(group)

@@ -17,6 +17,8 @@ from bayesmill.text.buffers import drop_unused
 WORTH_RELEASING = 32 << 20  # bytes of counts: with fewer, the next step is quicker in the memory that malloc has kept
 _WORTH_CHECKING = 96 << 20  # unless a limit was asked for
 _THREAD_BYTES = 192 << 20  # of what is available, for each thread: its own arrays then take about a quarter
+_MARGIN = 1.15  # under a higher limit, the process also holds more: it has more threads, and frees less
+_TUNING_MEGABYTES = 1000  # about what the default method takes beside a copy of the counts
 
 _limits: list[int] = []  # in megabytes. They bind the whole process, so all its threads see them
 
@@ -53,12 +55,25 @@ def fits(size: int) -> bool:
     return size <= available_memory()
 
 
-def require_memory(size: int, problem: str) -> None:
-    """`problem` ends in advice. If --memory is what is short, the message goes on to say how much would do."""
-    if not fits(size):
-        if (short := size - _left_of_limit()) > 0:
-            problem += f". Otherwise, raise --memory to {min(_limits) + math.ceil(short / 2**20)} or more"
-        raise NotEnoughMemoryError(problem)
+def require_memory(size: int, work: str, advice: str = "", *, is_last: bool = False) -> None:
+    """Refuses work that would not fit. If --memory is what is short, the message names a limit for the whole command.
+
+    Args:
+        size: How many more bytes the work takes.
+        work: What it is, as the subject of a sentence.
+        advice: Another way out than more memory.
+        is_last: Whether `size` covers the rest of the command. If not, the limit allows for a fit to follow.
+    """
+    if fits(size):
+        return
+    remedy = "free some"
+    if (short := size - _left_of_limit()) > 0:
+        least = min(_limits) + math.ceil(short / 2**20)
+        enough = 100 * math.ceil((_MARGIN * least if is_last else 2 * least + _TUNING_MEGABYTES) / 100)
+        remedy = f"raise --memory to {enough}" + ("" if is_last else f" (this step needs {least}, and later ones more)")
+    raise NotEnoughMemoryError(
+        f"{work} needs another {(size >> 20) + 1:,} MB of memory: {remedy}" + (f", or {advice}" if advice else "")
+    )
 
 
 def threads_that_fit(jobs: int) -> int:

@@ -106,8 +106,7 @@ class _FoldCounts:
             with Spool() as spool:
                 models = [spool.put(fit(fold)) for fold in folds]
                 release_memory()
-                size = spool.size
-                require_memory(size, f"the folds' models need another {size >> 20:,} MB of memory: lower --max-cells")
+                require_memory(spool.size, "scoring with the folds' models", "use fewer --folds or a lower --max-cells")
                 return [read() for read in models]
 
     def _without(self, fold: int, max_cells: int) -> Counts:

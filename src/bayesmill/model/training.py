@@ -231,11 +231,10 @@ def _check_memory(counts: Counts, max_cells: int) -> None:
     """For what every fit does. A method that needs more checks that itself."""
     cells = len(counts.classes)
     copies = _FIT_MEMORY if cells <= max_cells else (1 + _FIT_MEMORY) * max_cells / cells
-    need = int(copies * counts.feature_bytes)
     require_memory(
-        need,
-        f"fitting {min(cells, max_cells):,} (feature, class) counts needs another {(need >> 20) + 1:,} MB of memory: "
-        "free some, or set --max-cells below that number",
+        int(copies * counts.feature_bytes),
+        f"fitting {min(cells, max_cells):,} (feature, class) counts",
+        "train with a --max-cells far below that number",
     )
 
 

@@ -15,7 +15,7 @@ def require_room(size: int, counts: Counts) -> None:
         if counts.corrections:  # with several labels, common features get a cell for every one
             whole += min(20 * len(counts.keys) * len(counts.labels), 1 << 30)
         whole = max(whole, size + _SMALL_ARRAYS + for_table(counts))
-        require_memory(whole, f"tuning needs up to {whole >> 20:,} MB more memory: use --method complement")
+        require_memory(whole, "tuning", "train with --method complement", is_last=True)
 
 
 def release_after(size: int) -> None:
