@@ -57,7 +57,7 @@ Json = Annotated[bool, Option("Print JSON.")]
 def command_of(function: Callable[..., None], name: str, **settings: Any) -> click.Command:
     parameters: list[click.Parameter] = []
     groups: dict[str, tuple[Any, list[dataclasses.Field[Any]]]] = {}
-    text = function.__doc__
+    text = inspect.getdoc(function) or ""
     for own in inspect.signature(function).parameters.values():
         is_annotated = typing.get_origin(own.annotation) is Annotated
         kind, note = typing.get_args(own.annotation) if is_annotated else (own.annotation, Without(()))
@@ -78,7 +78,8 @@ def command_of(function: Callable[..., None], name: str, **settings: Any) -> cli
             values[group] = kind(**{key: value for key, value in given.items() if value not in (None, ())})
         function(**values)
 
-    return click.Command(name, callback=call, params=parameters, help=text, short_help=function.__doc__, **settings)
+    summary = text.partition("\n")[0]
+    return click.Command(name, callback=call, params=parameters, help=text, short_help=summary, **settings)
 
 
 def _note_of(field: dataclasses.Field[Any]) -> Option:

@@ -11,6 +11,7 @@ from bayesmill.training_options import TrainOptions
 
 Sheet = Annotated[str, Option(FORMATS, "SHEET", OUTPUT_FLAGS)]
 Top = Annotated[int, Option("Write at most N rows.", "N")]
+_FEW_ROWS = 1000
 
 
 def suggest(
@@ -54,4 +55,6 @@ def audit(
         f"({found.estimated_errors / found.documents:.1%}) seem wrongly labelled. "
         f"Models that did not see them would label {found.disputed:,} otherwise."
     )
+    if found.estimated_errors and found.documents < _FEW_ROWS:
+        note("With so few rows the models often err themselves, so fewer labels than that are likely to be wrong.")
     note(f"Wrote {output}: {len(found.suspects):,} to check, the most suspect first.")

@@ -70,6 +70,9 @@ def inspect(
     schema = Schema(class_names=tuple(facts["class_names"].items()))
     shown = {**facts["settings"], **facts["analyzer"], **columns, **sizes}
     shown |= {name: value for name, value in facts["findings"].items() if not isinstance(value, list)}
+    shown.pop("estimated_accuracy", None)  # it has a sentence of its own
+    if shown["tokenizer"] != "jieba" and not shown["extra_words"]:
+        del shown["jieba_version"], shown["extra_words"]
     print_rows([(name.replace("_", " "), f"{v:.4g}" if isinstance(v, float) else str(v)) for name, v in shown.items()])
     for line in described(facts["findings"]):
         print(line)

@@ -20,6 +20,8 @@ from bayesmill.methods.weights import COMMONNESS_STEPS
 from bayesmill.model.model import Model
 from bayesmill.model.scoring import ScoreTable
 
+_NEAR_BEST = 0.8
+
 
 def inspect_model(model: Model, top: int = 10) -> dict[str, Any]:
     analyzer = dataclasses.asdict(model.analyzer) | {"variants": len(model.analyzer.variants) // 2}
@@ -48,6 +50,8 @@ def telling_features(model: Model, count: int) -> dict[str, list[str]]:
     """For each class, the named features that raise it most over the other classes, the commoner ones first."""
     weights = model.weights
     merit = cell_leads(weights, weights.commonness * _are_named(weights))
+    if not model.is_multi_label:  # a common word is above the average for many classes, and tells only the best
+        _keep_near_best(weights.starts, merit)
     wanted = 2 * count  # twice as many, because a word and its characters as an n-gram read alike
     cells = np.flatnonzero((merit > 0) & (merit >= _least_of_the_best(weights, merit, wanted)[weights.classes]))
     cells = cells[np.lexsort((-merit[cells], weights.classes[cells]))]
@@ -105,6 +109,16 @@ def _fill_leads(
         for cell in cells:
             label = table.classes[cell]
             leads[cell] = ((table.values[cell] + table.floor[label] + base) * table.scale[label] - mean) * factor
+
+
+@kernel
+def _keep_near_best(starts: UInt32Array, merit: Float32Array) -> None:
+    for row in range(len(starts) - 1):
+        best = 0.0
+        for cell in range(starts[row], starts[row + 1]):
+            best = max(best, merit[cell])
+        for cell in range(starts[row], starts[row + 1]):
+            merit[cell] *= merit[cell] >= _NEAR_BEST * best
 
 
 @kernel
