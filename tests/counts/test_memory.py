@@ -14,7 +14,9 @@ import psutil
 import pytest
 
 from bayesmill import BayesmillError, Classifier, threads
+from bayesmill.api import preparation
 from bayesmill.api.evaluation import cross_validate
+from bayesmill.api.training import merge
 from bayesmill.corpus.records.batch import Batch, Coded, Strings
 from bayesmill.counts import CountPlan, add_up, addition, buckets, count_batches, driver, memory
 from bayesmill.counts.spool import Spool
@@ -146,6 +148,22 @@ def test_added_texts_count_once_when_their_fit_is_refused_and_the_limit_is_then_
     classifier.memory = advised_limit(refusal)
     expected = Classifier(method="multinomial").fit(texts, labels).predict_proba(texts)
     assert np.array_equal(classifier.predict_proba(texts), expected)
+
+
+def test_merge_refuses_before_it_reads_models_that_would_pass_the_limit(tmp_path):
+    with open(tmp_path / "large", "wb") as file:
+        file.truncate(200 << 20)
+    held = psutil.Process().memory_info().rss >> 20
+    with pytest.raises(BayesmillError, match=r"^reading the stored counts needs another 601 MB.*raise --memory"):
+        merge([str(tmp_path / "large")] * 2, str(tmp_path / "sum"), memory=held + 300)
+
+
+def test_words_are_not_sorted_past_the_limit(tmp_path, monkeypatch):
+    (tmp_path / "corpus.tsv").write_text("a\tone two\nb\tthree\n")
+    monkeypatch.setattr(preparation, "require_memory", lambda _, *a, **k: memory.require_memory(1 << 60, *a, **k))
+    with pytest.raises(BayesmillError, match=r"^sorting 3 words .*--min-count"):
+        preparation.words([str(tmp_path / "corpus.tsv")], str(tmp_path / "words.tsv"))
+    assert not (tmp_path / "words.tsv").exists()
 
 
 def test_a_higher_limit_is_not_advised_when_the_machine_is_short(monkeypatch):

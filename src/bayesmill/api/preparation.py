@@ -16,7 +16,7 @@ from bayesmill.corpus.records.lists import Lists
 from bayesmill.corpus.records.strings import alphabetical_order, as_lines, concatenate
 from bayesmill.corpus.writers.output import open_writers
 from bayesmill.counts import UNIT, Counts
-from bayesmill.counts.memory import memory_limit
+from bayesmill.counts.memory import memory_limit, require_memory
 from bayesmill.engines.base import Engine
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.local import LocalEngine
@@ -109,6 +109,9 @@ def _plain_recipe(options: TrainOptions | None) -> Recipe:
 
 def _ranked(counts: Counts, analyzer: Analyzer, top: int | None) -> tuple[Strings, Coded, dict[str, Column]]:
     """Cells by class, then by falling count, then by word."""
+    name_bytes = 200 if analyzer.ngrams > 1 else 60  # a phrase is made into a Python string
+    size = name_bytes * len(counts.keys) + 60 * len(counts.classes)
+    require_memory(size, f"sorting {len(counts.keys):,} words", "raise --min-count", is_last=True)
     if analyzer.ngrams > 1:
         names = Strings.of(map(analyzer.display, counts.names.tolist()))
     else:

@@ -7,9 +7,9 @@ from bayesmill.api.embedding import with_sources
 from bayesmill.api.labelled import open_labelled
 from bayesmill.api.merging import with_joint_labels
 from bayesmill.api.schema import with_schema
-from bayesmill.corpus import expand, protect_inputs
+from bayesmill.corpus import expand, protect_inputs, storage
 from bayesmill.corpus.options import ReadOptions
-from bayesmill.counts.memory import memory_limit
+from bayesmill.counts.memory import memory_limit, require_memory
 from bayesmill.engines.choice import open_engine
 from bayesmill.engines.options import EngineOptions
 from bayesmill.model import Model
@@ -57,6 +57,7 @@ def update(
     running.check_output(output)
     protect_inputs(output, inputs)
     with memory_limit(running.memory), model_output(output, revising=True, updatable=True) as save:
+        _check_reading([model], running.memory)
         old = load_model(model)
         with open_labelled(open_engine(running), inputs, reading, [output], model=old) as (engine, corpus):
             new = update_model(old, model, partial(engine.count, corpus), local_threads(running))
@@ -70,6 +71,7 @@ def merge(
     jobs = jobs or core_count()
     models = [path for given in map(str, models) for path in expand(given)]  # Windows' shells expand no glob
     with memory_limit(memory), model_output(output, revising=True, updatable=True) as save:
+        _check_reading(models, memory)
         loaded = list(in_order((partial(load_model, path) for path in models), jobs))
         return save(merge_models(with_joint_labels(loaded, ReadOptions(labels=labels).labels, ask=True), models, jobs))
 
@@ -83,3 +85,10 @@ def _files_named(options: TrainOptions) -> list[str]:
 def local_threads(running: EngineOptions) -> int:
     """On a cluster, --jobs counts tasks there."""
     return (running.jobs if running.engine == "local" else None) or core_count()
+
+
+def _check_reading(models: Sequence[str], memory: int | None) -> None:
+    """Only a limit that was asked for counts mapped files: the system itself can drop their pages."""
+    if memory is not None:
+        sizes = (found.size or 0 for path in models if (found := storage.status(str(path))))
+        require_memory(3 * sum(sizes) // 2, "reading the stored counts")  # checking them takes half as much again

@@ -106,7 +106,8 @@ class _FoldCounts:
             with Spool() as spool:
                 models = [spool.put(fit(fold)) for fold in folds]
                 release_memory()
-                require_memory(spool.size, "scoring with the folds' models", "use fewer --folds or a lower --max-cells")
+                size = 2 * spool.size  # scoring builds tables about as large as the models
+                require_memory(size, "scoring with the folds' models", "use fewer --folds or a lower --max-cells")
                 return [read() for read in models]
 
     def _without(self, fold: int, max_cells: int) -> Counts:
