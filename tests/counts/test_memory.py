@@ -151,7 +151,7 @@ def test_added_texts_count_once_when_their_fit_is_refused_and_the_limit_is_then_
 
 
 def test_merge_refuses_before_it_reads_models_that_would_pass_the_limit(tmp_path):
-    with open(tmp_path / "large", "wb") as file:
+    with (tmp_path / "large").open("wb") as file:
         file.truncate(200 << 20)
     held = psutil.Process().memory_info().rss >> 20
     with pytest.raises(BayesmillError, match=r"^reading the stored counts needs another 601 MB.*raise --memory"):
@@ -164,6 +164,12 @@ def test_words_are_not_sorted_past_the_limit(tmp_path, monkeypatch):
     with pytest.raises(BayesmillError, match=r"^sorting 3 words .*--min-count"):
         preparation.words([str(tmp_path / "corpus.tsv")], str(tmp_path / "words.tsv"))
     assert not (tmp_path / "words.tsv").exists()
+
+
+@pytest.mark.parametrize("limit", [0, -5, "2g", float("nan")])
+def test_a_limit_must_be_a_number_of_megabytes(limit):
+    with pytest.raises(BayesmillError, match="memory must be a number of megabytes"):
+        Classifier(memory=limit).fit(["good", "bad"], ["+", "-"])
 
 
 def test_a_higher_limit_is_not_advised_when_the_machine_is_short(monkeypatch):

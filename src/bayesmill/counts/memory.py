@@ -9,6 +9,7 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 
 from bayesmill.cgroups import memory_left
 from bayesmill.errors import BayesmillError
@@ -33,6 +34,8 @@ def memory_limit(megabytes: int | None) -> Iterator[None]:
     if megabytes is None:
         yield
         return
+    if not isinstance(megabytes, Real) or not 1 <= megabytes < math.inf:
+        raise BayesmillError(f"memory must be a number of megabytes, such as 2000, or None, not {megabytes!r}")
     _limits.append(megabytes)
     try:
         yield
@@ -68,7 +71,7 @@ def require_memory(size: int, work: str, advice: str = "", *, is_last: bool = Fa
         return
     remedy = "free some"
     if (short := size - _left_of_limit()) > 0:
-        least = min(_limits) + math.ceil(short / 2**20)
+        least = math.ceil(min(_limits) + short / 2**20)
         enough = 100 * math.ceil((_MARGIN * least if is_last else 2 * least + _TUNING_MEGABYTES) / 100)
         remedy = f"raise --memory to {enough}" + ("" if is_last else f" (this step needs {least}, and later ones more)")
     raise NotEnoughMemoryError(
