@@ -35,3 +35,12 @@ def test_capped_odds_are_bent():
 def test_the_prior_alone_is_never_bent():
     skewed = np.log(np.append(0.9, np.full(CLASSES - 1, 0.1 / (CLASSES - 1))))
     assert fit_bend(*held_out(4), skewed)[1].knee == pytest.approx(np.log(9))
+
+
+def test_answers_that_are_too_sure_are_tempered_though_the_other_classes_fit():
+    scores, evidence = held_out(1e30)
+    second = np.argsort(evidence, axis=1)[:, -2]
+    scores = scores._replace(truths=np.where(np.arange(DOCUMENTS) % 5 < 2, second, scores.truths))
+    sharpness, bend = fit_bend(scores, evidence, EVEN)
+    assert sharpness < 1
+    assert bend.slope < 1

@@ -1,11 +1,10 @@
 """With many classes, a document is tried against its own, its likeliest, and a few that stand for all the others."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesmill.kernel import Float32Array, Int64Array, inline, kernel
+from bayesmill.kernel import Float32Array, Float64Array, Int64Array, inline, kernel
 from bayesmill.kernel.lanes import LANES, dot_product, load, store, zeros
 from bayesmill.methods.auto.blend import Blend
 
@@ -22,8 +21,13 @@ def log_multiplicities(classes: int) -> Float32Array:
     """For each column, the logarithm of how many classes it stands for."""
     logs = zeros(column_count(classes))
     if len(logs) < classes:
-        logs[LIKELIEST:] = math.log((classes - LIKELIEST) / DRAWN)
+        logs[LIKELIEST:] = np.log(np.diff(_bands(classes)))
     return logs
+
+
+def _bands(classes: int) -> Float64Array:
+    """The ranks that part the other classes. Probability falls steeply with rank, so the first bands are narrow."""
+    return np.geomspace(LIKELIEST, classes, DRAWN + 1)
 
 
 class _Scratch(NamedTuple):
@@ -37,8 +41,8 @@ def keep_candidates(
     scores: Float32Array, truths: Int64Array, blend: Blend, log_prior: Float32Array, kept: Float32Array
 ) -> Int64Array:
     """Copy the views of each document's candidates, its own class first, and return their classes."""
-    classes = len(log_prior)
-    ranks = np.append(np.arange(LIKELIEST), LIKELIEST + (np.arange(DRAWN) + 0.5) * (classes - LIKELIEST) / DRAWN)
+    classes, bands = len(log_prior), _bands(len(log_prior))
+    ranks = np.append(np.arange(LIKELIEST), np.sqrt(bands[1:] * bands[:-1]))
     scratch = _Scratch(ranks.astype(np.int64), zeros(classes), np.empty(_GRADES + 1, "i8"), np.empty(classes, "i8"))
     columns = np.empty(kept.shape[:2], np.int64)
     _keep(scores, truths, blend, log_prior, scratch, kept, columns)
