@@ -52,7 +52,6 @@ class Documents(NamedTuple):
     values: Float32Array
     is_phrase: BoolArray
     frequency: Float32Array  # documents outside the group that have the feature; 0 when it would be unknown
-    owners: Int32Array  # the item's document
     next_item: Int32Array  # a ring through the group's items of this feature
 
 
@@ -113,11 +112,12 @@ def tuning_set(counts: Counts, fitting: Fitting, unknown: float = 0.0) -> Tuning
         values=vectors.values,
         is_phrase=vectors.is_phrase,
         frequency=vectors.frequency,
-        owners=np.repeat(np.arange(len(sources), dtype=np.int32), vectors.sizes),
         next_item=np.arange(len(vectors.rows), dtype=np.int32),
     )
     squares, least = np.empty(len(sources)), max(fitting.options.min_count, counts.budget_threshold)
-    _leave_out(documents, least, np.full(len(counts.keys), -1, np.int32), np.empty(len(counts.keys), np.int64), squares)
+    _leave_out(
+        documents, least, np.full((2, len(counts.keys)), -1, np.int32), np.empty(len(counts.keys), np.int64), squares
+    )
     documents.scales[:] = 1 / np.sqrt(squares + unknown * np.maximum(vectors.plain_squares - squares, 0) + FLOOR)
 
     weights, pair_copies, group_copies = _weights(items, groups[:size] * classes + labels[:size], groups[:size])
@@ -188,6 +188,13 @@ def sample_extractor(fitting: Fitting) -> Extractor:
     return Extractor.of(fitting.plan.analyzer.unfiltered, fitting.plan.weighting._replace(unit_length=False))
 
 
+@inline
+def owner_of(documents: Documents, item: int, likely: int) -> int:
+    if documents.starts[likely] <= item < documents.starts[likely + 1]:
+        return likely
+    return int(np.searchsorted(documents.starts, item, "right") - 1)
+
+
 @kernel
 def _sum_plain_squares(tokens: Tokens, bags: Bags, is_id: BoolArray, sums: Float64Array) -> None:
     for document in range(len(sums)):
@@ -196,7 +203,7 @@ def _sum_plain_squares(tokens: Tokens, bags: Bags, is_id: BoolArray, sums: Float
 
 @kernel
 def _leave_out(
-    documents: Documents, least: int, first_item: Int32Array, leaving: Int64Array, squares: Float64Array
+    documents: Documents, least: int, scratch: Int32Array, leaving: Int64Array, squares: Float64Array
 ) -> None:
     """Link each group's items by feature, take its copies from their frequencies, and sum the known squares."""
     for leader in range(len(squares)):
@@ -204,7 +211,7 @@ def _leave_out(
             continue
         is_alone = documents.next_member[leader] == leader
         if not is_alone:
-            _link_items(documents, leader, first_item, leaving)
+            _link_items(documents, leader, scratch, leaving)
         member = leader
         while True:
             square = 0.0
@@ -220,14 +227,14 @@ def _leave_out(
 
 
 @inline
-def _link_items(documents: Documents, leader: int, first_item: Int32Array, leaving: Int64Array) -> None:
-    member = leader
+def _link_items(documents: Documents, leader: int, scratch: Int32Array, leaving: Int64Array) -> None:
+    first_item, leader_of, member = scratch[0], scratch[1], leader
     while True:
         for item in range(documents.starts[member], documents.starts[member + 1]):
             row = documents.rows[item]
             first = first_item[row]
-            if first < 0 or documents.groups[documents.owners[first]] != leader:
-                first_item[row], leaving[row] = item, 0
+            if leader_of[row] != leader:
+                first_item[row], leader_of[row], leaving[row] = item, leader, 0
             else:
                 documents.next_item[item], documents.next_item[first] = documents.next_item[first], item
             leaving[row] += documents.copies[member]

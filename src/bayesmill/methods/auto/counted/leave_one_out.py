@@ -34,7 +34,7 @@ from bayesmill.methods.auto.counted.formulas import (
     log_ratios,
     smoothings,
 )
-from bayesmill.methods.auto.documents import Documents
+from bayesmill.methods.auto.documents import Documents, owner_of
 
 _BLOCK_SUMS = LANES * VIEWS
 _ROUNDING = 1 + 1e-6
@@ -82,7 +82,7 @@ def _sum_views(sizes: Sizes, blocked: BlockedCounts, documents: Documents, docum
         prefetch_blocks(blocked, documents.rows, item)
         if not documents.frequency[item]:
             continue
-        rate_sum, square_sum = _fill_rates(blocked, documents, item, scratch)
+        rate_sum, square_sum = _fill_rates(blocked, documents, document, item, scratch)
         to_share, importances = feature_statistics(sizes, documents.frequency[item], rate_sum, square_sum)
         value = np.float32(documents.values[item] * documents.scales[document])
         importances, base = importances * value, LANES * PHRASES * documents.is_phrase[item]
@@ -113,29 +113,31 @@ def _resize_classes(sizes: Sizes, documents: Documents, document: int, factors: 
 
 
 @inline
-def _fill_rates(blocked: BlockedCounts, documents: Documents, item: int, scratch: _Scratch) -> tuple[float, float]:
+def _fill_rates(
+    blocked: BlockedCounts, documents: Documents, document: int, item: int, scratch: _Scratch
+) -> tuple[float, float]:
     """Returns the sum of the rates, and that of their squares."""
     sums = squares = lanes(0, 0, 0, 0)
-    _add_leaving(documents, item, 1, scratch.leaving)
+    _add_leaving(documents, document, item, 1, scratch.leaving)
     for block in blocks_of(blocked, documents.rows[item]):
         at = LANES * np.int64(blocked.block_ids[block])
         mass = load(blocked.mass, LANES * np.int64(block)) - load(scratch.leaving, at)
         rates = where_positive(mass, mass) * load(scratch.factors, at)
         store(scratch.rates, at, rates)
         sums, squares = sums + rates, squares + rates * rates
-    _add_leaving(documents, item, 0, scratch.leaving)
+    _add_leaving(documents, document, item, 0, scratch.leaving)
     return total(sums), total(squares)
 
 
 @inline
-def _add_leaving(documents: Documents, item: int, sign: int, leaving: Float32Array) -> None:
+def _add_leaving(documents: Documents, document: int, item: int, sign: int, leaving: Float32Array) -> None:
     """With sign 1, note what the group takes from each class of the item's feature; with 0, forget it again.
 
     It takes as much more as rounding can have added, so that a cell which was the group's alone is left with nothing.
     """
     other = item
     while True:
-        owner = documents.owners[other]
+        owner = owner_of(documents, other, document)
         label, mass = documents.labels[owner], documents.values[other] * documents.counted[owner] * UNIT * _ROUNDING
         own = label % LANES  # four are stored, as four will be loaded: loading what a narrower store wrote is slow
         taken = lanes(own == 0, own == 1, own == 2, own == 3) * (mass + documents.copies[owner])

@@ -31,7 +31,6 @@ class Phrases:
 
     keys: UInt64Array
     is_counted: BoolArray
-    vocabulary: Vocabulary
     extractor: Extractor
     counted_ngrams: int
 
@@ -47,10 +46,12 @@ class Phrases:
             longer = matrices.longer_phrases(some, extractor, counted, math.ceil(least / step), jobs)
         places = keys.searchsorted(longer)
         keys, is_counted = np.insert(keys, places, longer), np.insert(np.ones(len(keys), bool), places, False)
-        return cls(keys, is_counted, Vocabulary.of(keys), extractor, counted)
+        return cls(keys, is_counted, extractor, counted)
 
     def for_training(self, training: TrainingSet, jobs: int) -> DocumentMatrix:
-        return matrices.phrase_matrix(training.texts, self.extractor, self.counted_ngrams, self.vocabulary, jobs)
+        return matrices.phrase_matrix(
+            training.texts, self.extractor, self.counted_ngrams, Vocabulary.of(self.keys), jobs
+        )
 
 
 @dataclass(frozen=True)

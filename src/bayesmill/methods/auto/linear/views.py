@@ -148,6 +148,7 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     memory.require_room(memory.for_matrices(counts, training.size), counts)
     phrases, pieces = Phrases.of(counts, training, extractor, jobs), Pieces.of(counts, training, extractor, jobs)
     matrix = phrases.for_training(training, jobs)
+    memory.release_after(training.size)
     lessons = [Lesson.of(training, matrix, len(phrases.keys), jobs)]
     if pieces:
         lessons.append(Lesson.of(training, pieces.for_training(training, matrix, jobs), len(pieces.keys), jobs))
@@ -161,11 +162,13 @@ def linear_views(counts: Counts, fitting: Fitting, training: TrainingSet) -> tup
     kept = (len(lesson.found.mass) * ((folds + 3) * (1 + len(own)) + 2 * models) for lesson, (_, own) in pairs)
     memory.release_after(training.size)
     memory.require_room(4 * sum(kept) + memory.for_table(counts), counts)
+    at_once, threads = (jobs, max(jobs // 2, 1)) if models < jobs else (1, jobs)  # the models may take every core
     calls = (
         lambda: [regression(lesson, folds, models, steps, jobs) for lesson, (steps, _) in pairs],
-        lambda: [naive_bayes(lesson, folds, own, max(jobs // 2, 1)) for lesson, (_, own) in pairs],
+        lambda: [naive_bayes(lesson, folds, own, threads) for lesson, (_, own) in pairs],
     )
-    by_lesson = list(map(operator.add, *in_order(calls, jobs)))
+    by_lesson = list(map(operator.add, *in_order(calls, at_once)))
+    memory.release_after(training.size)
 
     parts = [False] if phrases.is_counted.all() else [False, True]
     of_phrases = [_View(learned, reads_longer) for reads_longer in parts for learned in by_lesson[0]]
