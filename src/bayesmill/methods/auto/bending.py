@@ -15,6 +15,7 @@ from bayesmill.methods.weights import Bend, bent
 SHARPNESSES = 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.15, 1.2
 KNEES, SLOPES = (0, 1, 2, 3), (0.8, 0.6, 0.4, 0.25)
 _BIAS_COST = 4.0  # nats for each squared standard error between the mean probability and the accuracy
+_CHANCE_BIAS = 2.5**2  # of those are free
 _CHANCE = 5.0  # nats that the three choices must gain
 
 
@@ -30,7 +31,7 @@ def fit_bend(held_out: HeldOutScores, evidence: Float32Array, log_prior: Float64
             own = bent(bend, odds)
             loss = np.logaddexp(0, -own) + (gaps > 0) * (gaps + own - odds)
             misses = held_out.weights * (np.exp(-np.logaddexp(0, -own)) - (gaps == 0))
-            bias = misses.sum() ** 2 / (np.square(misses).sum() + 1)
+            bias = max(misses.sum() ** 2 / (np.square(misses).sum() + 1) - _CHANCE_BIAS, 0)
             losses[sharpness, bend] = float((held_out.weights * loss).sum() + _BIAS_COST * bias)
     best = min(losses, key=losses.__getitem__)
     return best if losses[best] < losses[1.0, Bend()] - _CHANCE else (1.0, Bend())
