@@ -1,7 +1,6 @@
 """From counts to weights: hold the sample out, fit a blend of views to it, and add the views up into one table."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,6 @@ from bayesmill.methods.auto.snippets import median
 from bayesmill.methods.auto.views import Views
 from bayesmill.methods.fitting import Fitting
 from bayesmill.methods.weights import Bend, Weights, WeightTable
-from bayesmill.threads import run_all
 
 LEAST_GAIN = 0.004  # of the log loss, for optional views to be kept
 LEAST_GAIN_A_TEXT = 0.001  # and in nats
@@ -176,12 +174,9 @@ def _unpaid_views(scorer: Scorer, held_out: HeldOutScores, blend: Blend, class_s
 def _cross_fitted(held_out: HeldOutScores, groups: Int64Array, start: Start, blend: Blend, jobs: int) -> Float32Array:
     """Each document's evidence under a blend that was fitted without it."""
     folds, evidence = _folds(groups), np.empty_like(held_out.offsets)
-
-    def fill(fold: int) -> None:
-        own = fit_blend(held_out.take(folds != fold), start, 1, blend) if (folds != fold).any() else start.safe
+    for fold in range(_BLEND_FOLDS):
+        own = fit_blend(held_out.take(folds != fold), start, jobs, blend) if (folds != fold).any() else start.safe
         evidence[folds == fold] = own.evidence(held_out.take(folds == fold))
-
-    run_all((partial(fill, fold) for fold in range(_BLEND_FOLDS)), jobs)
     return evidence
 
 
