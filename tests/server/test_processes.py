@@ -43,7 +43,8 @@ def has_ended(process):
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_lets_requests_finish_and_cleans_up(serving, demo_model, name, workers):
-    with serving(demo_model, "--workers", str(workers), start_new_session=True) as server:
+    terminal = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL), "start_new_session": True}
+    with serving(demo_model, "--workers", str(workers), **terminal) as server:
         started = workers_of(server, workers)
         with connect(server, REQUEST) as in_headers, connect(server, REQUEST) as in_body:
             unfinished = (in_headers, 30), (in_body, -1)
