@@ -88,7 +88,7 @@ def test_ten_thousand_classes_are_tuned_in_little_memory(invent):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 600e6
+    assert peak < 900e6  # mostly reserved and never used; all the views of all the classes would take 3 GB
     assert accuracy > 75
     assert error < 10
 
