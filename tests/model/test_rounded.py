@@ -106,3 +106,21 @@ def test_a_trained_model_ranks_from_rounded_weights_and_predict_proba_does_not()
     assert top[:, 0].tolist() == classifier.classes_[exact.argmax(axis=1)].tolist()
     assert 1e-9 < np.abs(probabilities[:, 0] / exact.max(axis=1) - 1).max() < MOST_ERROR
     assert classifier.explain(texts[0]).probability == exact[0].max()
+
+
+@pytest.mark.parametrize("classes", [MOST_EXACT_CLASSES + 2, 1024])
+@pytest.mark.parametrize(("damping", "bend"), [(0.0, Bend()), (0.07, Bend(-1.0, 2.5)), (0.07, Bend(1.0, 0.25))])
+@pytest.mark.parametrize(("size", "twins"), [(0.01, False), (1.5, False), (1.5, True), (3000, False)])
+def test_several_labels_are_the_same_and_their_probabilities_within_the_bound(classes, damping, bend, size, twins):
+    model, batch = model_of(classes, size, damping, bend, twins)[0], Batch(Strings.of(texts_of(300)))
+    cutoffs = np.random.default_rng(0).uniform(0.3, 0.7, classes)
+    model = replace(model, weights=replace(model.weights, cutoffs=cutoffs, bias=model.weights.bias - 4))
+    (found, shares), (exact, exact_shares) = (
+        own.lists_and_shares(batch) for own in (model, replace(model, settings={"method": "multinomial"}))
+    )
+    np.testing.assert_array_equal(found.starts, exact.starts)
+    np.testing.assert_array_equal(found.classes, exact.classes)
+    np.testing.assert_allclose(found.probabilities, exact.probabilities, rtol=MOST_ERROR)
+    np.testing.assert_array_equal(shares, exact_shares)
+    if size == 1.5 and not twins:
+        assert (found.probabilities != exact.probabilities).any()  # so rounded weights were used

@@ -20,6 +20,7 @@ from bayesmill.model import rounded
 from bayesmill.model.label_lists import LabelLists
 from bayesmill.model.pipeline import LONGEST_BOUND_TEXT, BoundPipeline, Outputs, Pipeline
 from bayesmill.model.rounded import Leaders, RoundedTable
+from bayesmill.model.rounded_lists import Reached, least_scores, reach
 from bayesmill.model.schema import Schema
 from bayesmill.text import Analyzer, content_hashes
 from bayesmill.text.stretches import stretches
@@ -157,7 +158,7 @@ class Model:
         shares, token_hashes = np.empty(size), np.empty(size * hashes, np.uint64)
         ranked = Ranked(leaders.classes, leaders.probabilities, shares, leaders.margins, token_hashes)
         rows = np.arange(size)
-        if count <= rounded.MOST_RANKS and batch.vectors is None and (table := self._rounded):
+        if count <= rounded.MOST_RANKS and batch.vectors is None and (table := self._ranking_table):
             segmented, sums = self.analyzer.segment(batch.texts), rounded.RoundedSums.of(table)
             for stretch in stretches(segmented):
                 run, out = self.pipeline.read(segmented, stretch, scored=False)
@@ -193,13 +194,25 @@ class Model:
         """As `label_lists`, with each record's known share. `top_k` also takes the place of the cut-offs."""
         top_k = top_k if self.is_multi_label else top_k or 1
         cutoffs = self.weights.cutoffs if top_k is None and min_probability is None else min_probability or 0.0
-        parts, shares = [], np.empty(len(batch))
+        parts, shares, rows, reached = [], np.empty(len(batch)), np.arange(len(batch)), None
+        table = self._rounded if cutoffs is self.weights.cutoffs and batch.vectors is None else None
+        if table and (least := least_scores(self.weights, table)) is not None:
+            segmented, sums = self.analyzer.segment(batch.texts), rounded.RoundedSums.of(table)
+            reached = Reached.of_size(len(batch))
+            for stretch in stretches(segmented):
+                run, out = self.pipeline.read(segmented, stretch, scored=False)
+                own = Reached._make(array[run.rows] for array in reached)
+                reach(self.pipeline.table, table, least, out.known, sums, own)
+                shares[run.rows] = out.known_shares
+                del run, out
+            batch = Batch(batch.texts.take(rows := np.flatnonzero(~reached.is_sure)))
         for scored in self.score(batch):
-            shares[scored.rows] = scored.known_shares
+            shares[rows[scored.rows]] = scored.known_shares
             if min_probability:
                 scored.probabilities[scored.known_shares == 0] = 0
             parts.append(LabelLists.choose(scored.scores, scored.probabilities, cutoffs, top_k))
-        return LabelLists.concatenate(parts), shares
+        exact = LabelLists.concatenate(parts)
+        return reached.lists(exact) if reached else exact, shares
 
     def best(self, text: str) -> tuple[int, float, float]:
         """One raw text's likeliest class, its probability, and the text's known share."""
@@ -235,13 +248,17 @@ class Model:
         try:
             bound: BoundPipeline = self._of_thread.bound
         except AttributeError:
-            bound = self._of_thread.bound = BoundPipeline(self.pipeline, self._rounded)
+            bound = self._of_thread.bound = BoundPipeline(self.pipeline, self._ranking_table)
         bound.load(data)
         return bound
 
     @functools.cached_property
     def pipeline(self) -> Pipeline:
         return Pipeline.of(self.analyzer, self.weights)
+
+    @property
+    def _ranking_table(self) -> RoundedTable | None:
+        return None if self.is_multi_label else self._rounded
 
     @functools.cached_property
     def _rounded(self) -> RoundedTable | None:

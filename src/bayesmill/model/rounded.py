@@ -74,7 +74,7 @@ class RoundedTable(NamedTuple):
         """None for few classes, and for a formula with more than the table, the bias, damping and a bend."""
         classes = len(weights.bias)
         extras = weights.floor, weights.scale != 1, weights.base, weights.mixing
-        if classes <= MOST_EXACT_CLASSES or len(weights.cutoffs) or any(extra.any() for extra in extras):
+        if classes <= MOST_EXACT_CLASSES or any(extra.any() for extra in extras):
             return None
         least, bias = classes // _DENSE_FROM, vectors.zeros(padded(classes, 2 * WIDE))
         bias[:classes], bias[classes:] = weights.bias, _NO_SCORE
@@ -135,8 +135,8 @@ class RoundedSums(NamedTuple):
 @kernel
 def rank(exact: ScoreTable, table: RoundedTable, known: Projection, sums: RoundedSums, out: Leaders) -> None:
     for document in range(len(out.is_sure)):
-        mean, error = _add_rows(exact, table, known, document, sums)
-        error = _fill_scores(exact.damping, table, sums, mean, error)
+        mean, error = add_rows(exact, table, known, document, sums)
+        error = fill_scores(exact.damping, table, sums, mean, error, False)
         least_gap = _pick_leaders(exact.bend, sums.scores, document, out)
         # A class that is not the best has the error of its share of the rest, and that of the bent odds.
         out.is_sure[document] = least_gap > error and (
@@ -145,7 +145,7 @@ def rank(exact: ScoreTable, table: RoundedTable, known: Projection, sums: Rounde
 
 
 @inline
-def _add_rows(
+def add_rows(
     exact: ScoreTable, table: RoundedTable, known: Projection, document: int, sums: RoundedSums
 ) -> tuple[float, float]:
     """Returns the mean of the exact evidence, and the most by which a class's sum can differ from its own."""
@@ -200,8 +200,13 @@ def _add_group(table: RoundedTable, sums: RoundedSums, waiting: int) -> int:
 
 
 @inline
-def _fill_scores(damping: float, table: RoundedTable, sums: RoundedSums, mean: float, error: float) -> float:
-    """From the error of a class's evidence, returns that of the difference of two classes' scores."""
+def fill_scores(
+    damping: float, table: RoundedTable, sums: RoundedSums, mean: float, error: float, keeps_mean: bool
+) -> float:
+    """From the error of a class's evidence, returns that of the difference of two classes' scores.
+
+    A softmax needs only differences. With `keeps_mean` the scores are the formula's own, and the error bounds each too.
+    """
     highest = deepest = repeated(0)  # above and below the mean
     for vector in range(len(table.bias) // WIDE):
         at = WIDE * vector
@@ -218,8 +223,8 @@ def _fill_scores(damping: float, table: RoundedTable, sums: RoundedSums, mean: f
     factor, most_factor = 1 / (1 + damping * spread), 1 / (1 + damping * max(spread - error, 0.0))
     for vector in range(len(table.bias) // WIDE):
         at = WIDE * vector
-        store(sums.scores, at, load_wide(table.bias, at) + load_wide(sums.scores, at) * factor)
-    by_damping = extent * damping * error * most_factor * factor
+        store(sums.scores, at, load_wide(table.bias, at) + (load_wide(sums.scores, at) + mean * keeps_mean) * factor)
+    by_damping = (extent + abs(mean) * keeps_mean) * damping * error * most_factor * factor
     return float(2 * error * most_factor + by_damping + 8 * _EPSILON * table.largest_bias)
 
 
