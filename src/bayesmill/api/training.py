@@ -15,7 +15,7 @@ from bayesmill.engines.options import EngineOptions
 from bayesmill.model import Model
 from bayesmill.model.file import load_model, model_output
 from bayesmill.model.training import Recipe, merge_models, update_model
-from bayesmill.threads import core_count, in_order
+from bayesmill.threads import core_count, run_all
 from bayesmill.training_options import TrainOptions
 
 
@@ -72,7 +72,7 @@ def merge(
     models = [path for given in map(str, models) for path in expand(given)]  # Windows' shells expand no glob
     with memory_limit(memory), model_output(output, revising=True, updatable=True) as save:
         _check_reading(models, memory)
-        loaded = list(in_order((partial(load_model, path) for path in models), jobs))
+        loaded = run_all((partial(load_model, path) for path in models), jobs)
         return save(merge_models(with_joint_labels(loaded, ReadOptions(labels=labels).labels, ask=True), models, jobs))
 
 

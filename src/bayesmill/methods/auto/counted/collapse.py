@@ -1,7 +1,5 @@
 """Collapses a blend of the counted views into one weight for each cell."""
 
-import functools
-
 import numpy as np
 
 from bayesmill.counts import Counts
@@ -17,9 +15,7 @@ from bayesmill.methods.auto.counted.formulas import (
     log_ratios,
     smoothings,
 )
-from bayesmill.threads import run_all, slices
-
-_FEATURES_AT_ONCE = 1 << 17
+from bayesmill.threads import map_slices
 
 
 def blended_weights(counts: Counts, sizes: Sizes, blend: Float32Array, jobs: int) -> Float32Array:
@@ -30,7 +26,7 @@ def blended_weights(counts: Counts, sizes: Sizes, blend: Float32Array, jobs: int
     def collapse(rows: slice) -> None:
         _collapse(counts.arrays(), frequency, is_phrase, sizes, factors, blend, rows.start, rows.stop, weights)
 
-    run_all((functools.partial(collapse, rows) for rows in slices(len(counts.keys), _FEATURES_AT_ONCE)), jobs)
+    map_slices(collapse, len(counts.keys), jobs)
     return weights
 
 

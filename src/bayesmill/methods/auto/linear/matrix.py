@@ -17,7 +17,7 @@ from bayesmill.methods.auto.documents import FLOOR
 from bayesmill.text import Tokens
 from bayesmill.text.characters import NUMBER_DIGITS, count_digits, digit_table
 from bayesmill.text.stretches import Stretch
-from bayesmill.threads import in_order
+from bayesmill.threads import run_all
 
 VALUE_STEP = 1 / 1024  # values are stored in 16 bits; the largest that a text can give is under 64
 _RANGE_BITS = 6  # keys are sorted in ranges, which threads share and which fit the cache
@@ -53,7 +53,7 @@ def longer_phrases(texts: Sequence[Strings], extractor: Extractor, counted: int,
         return repeated(np.concatenate(parts), least)
 
     by_range = zip(*extractor.map_runs(texts, list_keys, jobs), strict=True)
-    return np.concatenate(list(in_order((partial(keep, parts) for parts in by_range), jobs)))
+    return np.concatenate(run_all((partial(keep, parts) for parts in by_range), jobs))
 
 
 def repeated(keys: UInt64Array, least: int) -> UInt64Array:
